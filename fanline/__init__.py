@@ -1,0 +1,1 @@
+"""The home timeline of a social product, as a service."""

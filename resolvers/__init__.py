@@ -1,0 +1,1 @@
+"""The root fields of the API, and records turned into its types."""
