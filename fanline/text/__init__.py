@@ -1,0 +1,1 @@
+"""What a post's text holds besides words: hashtags, mentions and links."""
