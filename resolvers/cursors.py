@@ -1,0 +1,95 @@
+"""Cursors: a kind, some 64-bit integers and a checksum, in base64url.
+
+They hold no secret and are not signed, so they work in every process and after any restart. The
+checksum catches damage; a made-up cursor only picks a position in what its sender may read anyway.
+"""
+
+import struct
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from enum import IntEnum
+from typing import NamedTuple
+from zlib import crc32
+
+from fanline.errors import InvalidCursor
+
+_CHECKSUM_BYTES = 4
+# Longer than any cursor of ours, so that a huge one is refused without being decoded.
+_MAX_LENGTH = 128
+
+
+class CursorKind(IntEnum):
+    """Clients keep these numbers inside their cursors: never reuse one."""
+
+    HOME = 1
+    LIVE = 2
+    NEW_POST = 3
+    PROFILE = 4
+    REPLIES = 5
+    FOLLOWERS = 6
+    FOLLOWING = 7
+    FOLLOW_REQUESTS = 8
+    MUTED = 9
+    BLOCKED = 10
+    SEARCH_NEWEST = 11
+    SEARCH_RELEVANCE = 12
+    SEARCH_USERS = 13
+
+
+class LivePosition(NamedTuple):
+    """What a live cursor says: the cache generation, the relationship version, a database time."""
+
+    generation: int
+    version: int
+    time: int
+
+
+def encode_cursor(kind: CursorKind, *numbers: int) -> str:
+    body = struct.pack(f">B{len(numbers)}q", kind, *numbers)
+    return urlsafe_b64encode(body + crc32(body).to_bytes(_CHECKSUM_BYTES)).rstrip(b"=").decode()
+
+
+def decode_cursor(cursor: str, kind: CursorKind, count: int) -> tuple[int, ...]:
+    """The `count` numbers in a cursor of this kind. Anything else is INVALID_CURSOR."""
+    numbers = _read(cursor, kind, count)
+    if numbers is None:
+        raise InvalidCursor(
+            "This is not a cursor that this field gave out. Start again without it."
+        )
+    return numbers
+
+
+def _read(cursor: str, kind: CursorKind, count: int) -> tuple[int, ...] | None:
+    if len(cursor) > _MAX_LENGTH:
+        return None
+    try:
+        numbers = struct.unpack_from(f">{count}q", urlsafe_b64decode(cursor + "=="), 1)
+    except (ValueError, struct.error):
+        return None
+    # Encoding again checks the kind, the length, the checksum and the spelling at once.
+    return numbers if encode_cursor(kind, *numbers) == cursor else None
+
+
+def encode_live_cursor(live: LivePosition) -> str:
+    return encode_cursor(CursorKind.LIVE, *live)
+
+
+def decode_live_cursor(cursor: str) -> LivePosition:
+    return LivePosition(*decode_cursor(cursor, CursorKind.LIVE, 3))
+
+
+def encode_home_cursor(post_id: int, live: LivePosition) -> str:
+    """Carries its page's live position, for the pages reached through it to repeat."""
+    return encode_cursor(CursorKind.HOME, post_id, *live)
+
+
+def decode_home_cursor(cursor: str) -> tuple[int, LivePosition | None]:
+    """The post id and, unless the cursor came from a mutation, its page's live position."""
+    if new_post := _read(cursor, CursorKind.NEW_POST, 1):
+        return new_post[0], None
+    post_id, *live = decode_cursor(cursor, CursorKind.HOME, 4)
+    return post_id, LivePosition(*live)
+
+
+def decode_post_cursor(cursor: str, kind: CursorKind) -> int:
+    """A mutation's edge may be added to any list of posts, so each list takes its cursor."""
+    return (_read(cursor, CursorKind.NEW_POST, 1) or decode_cursor(cursor, kind, 1))[0]

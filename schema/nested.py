@@ -1,0 +1,46 @@
+"""How the few fields that have resolvers reach their data, without importing `resolvers`."""
+
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+import strawberry
+
+if TYPE_CHECKING:
+    from fanline.schema.posts import Post, PostConnection
+    from fanline.schema.users import UserConnection
+
+FollowList = Literal["followers", "following"]
+OwnList = Literal["follow_requests", "muted", "blocked"]
+AnyInfo = strawberry.Info[Any, None]
+
+
+class NestedFields(Protocol):
+    """Calls for the same field of different objects are answered in one batch."""
+
+    def posts_by(
+        self, info: AnyInfo, user: int, with_replies: bool, first: int | None, after: str | None
+    ) -> Awaitable["PostConnection | None"]: ...
+
+    def replies_to(
+        self, info: AnyInfo, post: int, first: int | None, after: str | None
+    ) -> Awaitable["PostConnection | None"]: ...
+
+    def ancestors_of(self, info: AnyInfo, post: int) -> Awaitable[list["Post"]]: ...
+
+    def follow_list(
+        self, info: AnyInfo, which: FollowList, user: int, first: int | None, after: str | None
+    ) -> Awaitable["UserConnection | None"]: ...
+
+    def own_list(
+        self, info: AnyInfo, which: OwnList, first: int | None, after: str | None
+    ) -> Awaitable["UserConnection"]: ...
+
+    def follow_request_count(self) -> Awaitable[int]: ...
+
+
+class HasNestedFields(Protocol):
+    @property
+    def nested(self) -> NestedFields: ...
+
+
+NestedInfo = strawberry.Info[HasNestedFields, None]

@@ -1,0 +1,74 @@
+"""The home timeline: its pages, and the events that keep them up to date."""
+
+from enum import Enum
+
+import strawberry
+
+from fanline.schema.posts import PostEdge
+from fanline.schema.relay import PageInfo
+
+
+@strawberry.type(description="One page of the viewer's home timeline.")
+class HomeTimelineConnection:
+    edges: list[PostEdge] = strawberry.field(description="The page's posts, newest first.")
+    page_info: PageInfo = strawberry.field(description="How to get older and newer pages.")
+    live_cursor: str = strawberry.field(
+        description="Give it to `homeTimelineEvents` as `since` to hear of everything that these "
+        "pages lack. Pages reached with `after` or `before` keep the value of the page that the "
+        "cursor came from, so it is safe for a client cache to store only the last one."
+    )
+
+
+@strawberry.interface(
+    description="A change to the home timeline. More kinds may come: skip those you do not know."
+)
+class TimelineEvent:
+    live_cursor: str = strawberry.field(
+        description="Keep the last one received, and resume with it as `since` after a drop."
+    )
+
+
+@strawberry.type(description="A post joined the timeline. Insert it by id, unless you have it.")
+class PostAdded(TimelineEvent):
+    edge: PostEdge = strawberry.field(description="The post, with its cursor in `homeTimeline`.")
+
+
+@strawberry.enum(description="Why a post left the timeline.")
+class RemovalReason(Enum):
+    DELETED = strawberry.enum_value("DELETED", description="It was deleted, or a repost undone.")
+    HIDDEN = strawberry.enum_value("HIDDEN", description="It no longer belongs in this timeline.")
+
+
+@strawberry.type(description="A post left the timeline. It may be one that you never had.")
+class PostRemoved(TimelineEvent):
+    post_id: strawberry.ID = strawberry.field(
+        description="The id of the entry to drop. When an original is deleted, "
+        "each repost of it gets an event of its own."
+    )
+    reason: RemovalReason = strawberry.field(description="Why it left.")
+
+
+@strawberry.type(description="The backlog is over, and later events are live. Comes once.")
+class CaughtUp(TimelineEvent):
+    pass
+
+
+@strawberry.enum(description="Why events cannot bring the client's pages up to date.")
+class ResetReason(Enum):
+    RELATIONSHIPS_CHANGED = strawberry.enum_value(
+        "RELATIONSHIPS_CHANGED", description="A follow, mute or block changed what belongs there."
+    )
+    TOO_FAR_BEHIND = strawberry.enum_value(
+        "TOO_FAR_BEHIND", description="The client has missed more than can be replayed."
+    )
+    TIMELINE_REBUILT = strawberry.enum_value(
+        "TIMELINE_REBUILT", description="An import or an operator rebuilt the timelines."
+    )
+
+
+@strawberry.type(
+    description="Ends the subscription. Drop your pages, fetch the first one anew, "
+    "and subscribe again with that page's `liveCursor`."
+)
+class TimelineReset(TimelineEvent):
+    reason: ResetReason = strawberry.field(description="Why the pages are out of date.")
