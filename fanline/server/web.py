@@ -15,7 +15,16 @@ from fanline.settings import Settings
 BUNDLE = Path(__file__).with_name("bundle")
 
 # The routes of frontend_demo/src/App.tsx. Any other path gets the same page with status 404.
-SCREENS = ["/", "/@{profile:path}", "/posts/{id}", "/search", "/settings", "/sign-in", "/sign-up"]
+SCREENS = [
+    "/",
+    "/@{profile:path}",
+    "/posts/{id}",
+    "/search",
+    "/settings",
+    "/settings/{tab}",
+    "/sign-in",
+    "/sign-up",
+]
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; "

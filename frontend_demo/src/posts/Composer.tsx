@@ -1,0 +1,82 @@
+import { useId, useState } from "react";
+import { errorMessage } from "../api/errors";
+import { Avatar } from "../components/Identity";
+import { useViewer } from "../Session";
+import { graphemes, languageOf } from "../text";
+import type { Draft } from "../timeline/state";
+
+const MAX_CHARACTERS = 280;
+
+type Props = {
+  prompt: string;
+  action: string;
+  /** The text is cleared once this succeeds, and kept if it fails. */
+  onSubmit: (draft: Draft) => Promise<unknown> | undefined;
+};
+
+/** Each wording has a key of its own, so sending it again cannot post it twice. */
+function draftOf(text: string): Draft {
+  // `crypto.randomUUID` is missing from pages served over plain HTTP.
+  return { text, idempotencyKey: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+}
+
+export function Composer({ prompt, action, onSubmit }: Props) {
+  const viewer = useViewer();
+  const counterId = useId();
+  const [draft, setDraft] = useState(() => draftOf(""));
+  const [status, setStatus] = useState<{ isBusy?: boolean; error?: unknown }>({});
+  const text = draft.text.trim();
+  const remaining = MAX_CHARACTERS - graphemes(text).length;
+  const canSend = text !== "" && remaining >= 0 && !status.isBusy;
+
+  async function send(event: React.SyntheticEvent) {
+    event.preventDefault();
+    if (!canSend) return;
+    setStatus({ isBusy: true });
+    try {
+      await onSubmit({ ...draft, text });
+      setDraft(draftOf(""));
+      setStatus({});
+    } catch (error) {
+      setStatus({ error });
+    }
+  }
+
+  function sendOnShortcut(event: React.KeyboardEvent) {
+    // An IME's Enter picks a candidate. Safari ends the composition first, and tells only by 229.
+    if (event.nativeEvent.isComposing || event.keyCode === 229) return;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send(event);
+  }
+
+  return (
+    <form className="composer" onSubmit={send}>
+      {viewer && <Avatar user={viewer.user} />}
+      <textarea
+        aria-label={prompt}
+        aria-describedby={counterId}
+        aria-keyshortcuts="Control+Enter Meta+Enter"
+        placeholder={prompt}
+        dir="auto"
+        lang={languageOf(text)}
+        value={draft.text}
+        readOnly={status.isBusy}
+        onChange={(event) => setDraft(draftOf(event.target.value))}
+        onKeyDown={sendOnShortcut}
+      />
+      <footer>
+        {!!status.error && (
+          <p className="error" role="alert">
+            {errorMessage(status.error)}
+          </p>
+        )}
+        <span id={counterId} className={remaining < 0 ? "counter error" : "counter"}>
+          {remaining}
+          <span className="visually-hidden"> characters left</span>
+        </span>
+        <button type="submit" className="button primary" aria-disabled={!canSend}>
+          {action}
+        </button>
+      </footer>
+    </form>
+  );
+}

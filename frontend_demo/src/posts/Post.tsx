@@ -1,0 +1,85 @@
+import { useFragment } from "@apollo/client/react";
+import { Repeat2 } from "lucide-react";
+import { memo } from "react";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
+import { nameOf } from "../components/Identity";
+import { PostOrRepostFragmentDoc } from "../generated/graphql";
+import { postPath, profilePath } from "../navigation";
+import { useDeletedIds } from "./deleted";
+import { PostActions } from "./PostActions";
+import { Byline, Gallery, Quote } from "./PostBody";
+import { PostText, type Range } from "./PostText";
+import { Time } from "./Time";
+
+type Props = {
+  id: string;
+  highlights?: Range[];
+  /** Its place in a thread, if it is shown in one. */
+  place?: "ancestor" | "subject" | "reply";
+};
+
+/** Reads the post from the cache, so a like shows wherever the post does. */
+export const Post = memo(function Post({ id, highlights, place }: Props) {
+  const deletedIds = useDeletedIds();
+  const { data: entry, complete } = useFragment({
+    fragment: PostOrRepostFragmentDoc,
+    fragmentName: "PostOrRepost",
+    from: { __typename: "Post", id },
+  });
+  if (!complete) return null;
+  const post = entry.repostOf ?? entry;
+  if (deletedIds.has(id) || deletedIds.has(post.id)) return null;
+  const parent = post.replyTo?.author;
+
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the keyboard's way in is the link on the time
+    <article
+      className="post"
+      data-id={id}
+      data-place={place}
+      data-path={postPath(post.id)}
+      onClick={openThread}
+    >
+      {entry.repostOf && (
+        <Link href={profilePath(entry.author.handle)} className="reposter">
+          <Repeat2 />{" "}
+          <span>
+            <bdi>{nameOf(entry.author)}</bdi> reposted
+          </span>
+        </Link>
+      )}
+      <Byline post={post} />
+      {post.replyToId && !(place && parent) && (
+        <p className="context">
+          Replying to{" "}
+          {parent ? (
+            <Link href={postPath(post.replyToId)}>@{parent.handle}</Link>
+          ) : (
+            "a post that isn’t available"
+          )}
+        </p>
+      )}
+      <PostText text={post.text} entities={post.entities} highlights={highlights} />
+      <Gallery post={post} />
+      {post.quoteOf && !deletedIds.has(post.quoteOf.id) ? (
+        <Quote post={post.quoteOf} />
+      ) : (
+        post.quoteOfId && <p className="quote context">The quoted post isn’t available.</p>
+      )}
+      {place === "subject" && (
+        <p className="context">
+          <Time value={post.createdAt} exact />
+        </p>
+      )}
+      <PostActions post={post} />
+    </article>
+  );
+});
+
+/** A click on a post or a quote opens its thread, unless it was on a control or selected text. */
+function openThread({ target }: React.MouseEvent) {
+  const clicked = (target as Element).closest<HTMLElement>("a, button, [data-path]");
+  const path = clicked?.closest("dialog") ? undefined : clicked?.dataset.path;
+  if (path && path !== location.pathname && getSelection()?.isCollapsed) navigate(path);
+}

@@ -1,0 +1,126 @@
+import { useApolloClient, useQuery } from "@apollo/client/react";
+import { useEffect, useState } from "react";
+import { Link, Redirect, useSearchParams } from "wouter";
+import { type ClientConfig, type Credentials, fetchConfig } from "../api/server";
+import { startSession } from "../api/session";
+import { Field, Form } from "../components/Form";
+import { Avatar, Name } from "../components/Identity";
+import { useTitle } from "../components/Screen";
+import { toastError } from "../components/Toast";
+import { DemoAccountDocument, SignInDocument, SignUpDocument } from "../generated/graphql";
+import logo from "../logo.svg";
+import { useSession } from "../Session";
+
+export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
+  const client = useApolloClient();
+  const { isSignedIn } = useSession();
+  const [parameters] = useSearchParams();
+  const [config, setConfig] = useState<ClientConfig>();
+  useEffect(() => void fetchConfig().then(setConfig), []);
+  useTitle(mode === "sign-in" ? "Sign in" : "Sign up");
+
+  const next = parameters.get("next") ?? "";
+  // Only a path of this site: two slashes would begin a host's name.
+  if (isSignedIn) return <Redirect to={/^\/[\w@]/.test(next) ? next : "/"} replace />;
+  const keepingNext = (path: string) => (next ? `${path}?${parameters}` : path);
+
+  async function signIn(input: Credentials) {
+    const { data } = await client.mutate({ mutation: SignInDocument, variables: { input } });
+    if (data) startSession(data.session.token);
+  }
+
+  async function signUp(value: (name: string) => string) {
+    const input = { ...credentials(value), displayName: value("displayName") || null };
+    const { data } = await client.mutate({ mutation: SignUpDocument, variables: { input } });
+    if (data) startSession(data.session.token);
+  }
+
+  return (
+    <main className="welcome">
+      <section className="pitch">
+        <p className="brand">
+          <img src={logo} alt="" /> Fanline
+        </p>
+        <p className="headline">Everyone you follow, in order, as it happens.</p>
+        <Link href="/search">Look around first</Link>
+      </section>
+      {mode === "sign-in" ? (
+        <section className="entrance" key={mode}>
+          <h1>Sign in</h1>
+          {!!config?.demoAccounts.length && (
+            <fieldset className="demo-accounts">
+              <legend>
+                Try a demo account. Open a second tab as someone else to watch posts arrive.
+              </legend>
+              {config.demoAccounts.map((account) => (
+                <DemoAccount
+                  key={account.handle}
+                  handle={account.handle}
+                  onClick={() => signIn(account).catch(toastError)}
+                />
+              ))}
+            </fieldset>
+          )}
+          <Form action="Sign in" onSubmit={(value) => signIn(credentials(value))}>
+            <Field {...HANDLE} />
+            <Field {...PASSWORD} autoComplete="current-password" />
+          </Form>
+          {config?.signUp && (
+            <p>
+              New here? <Link href={keepingNext("/sign-up")}>Create an account</Link>
+            </p>
+          )}
+        </section>
+      ) : (
+        <section className="entrance" key={mode}>
+          <h1>Create an account</h1>
+          <Form action="Sign up" onSubmit={signUp}>
+            <Field {...HANDLE} hint="Up to 30 of A–Z, 0–9 and _" />
+            <Field
+              label="Name"
+              name="displayName"
+              autoComplete="name"
+              hint="Optional, in any language"
+            />
+            <Field {...PASSWORD} autoComplete="new-password" />
+          </Form>
+          <p>
+            Have an account? <Link href={keepingNext("/sign-in")}>Sign in</Link>
+          </p>
+        </section>
+      )}
+    </main>
+  );
+}
+
+const HANDLE = {
+  label: "Handle",
+  name: "handle",
+  autoComplete: "username",
+  autoCapitalize: "none",
+  spellCheck: false,
+  required: true,
+};
+const PASSWORD = { label: "Password", name: "password", type: "password", required: true };
+
+function credentials(value: (name: string) => string) {
+  // NFKC undoes the full-width letters that an IME left switched on would type.
+  const handle = value("handle").normalize("NFKC").trim().replace(/^@/, "");
+  return { handle, password: value("password") };
+}
+
+function DemoAccount({ handle, onClick }: { handle: string; onClick: () => void }) {
+  const user = useQuery(DemoAccountDocument, { variables: { handle } }).data?.user;
+  return (
+    <button type="button" className="account" onClick={onClick}>
+      {user ? (
+        <>
+          <Avatar user={user} />
+          <Name user={user} />
+        </>
+      ) : (
+        `@${handle}`
+      )}
+    </button>
+  );
+}

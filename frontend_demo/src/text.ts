@@ -1,0 +1,18 @@
+const segmenter = new Intl.Segmenter();
+
+/** Characters as people count them, and as the server does. */
+export function graphemes(text: string) {
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
+
+/** Browsers choose glyphs and line breaks by language, and the page's own is English. */
+export function languageOf(text: string) {
+  if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return "ja";
+  return /\p{sc=Hangul}/u.test(text) ? "ko" : undefined;
+}
+
+export const compactNumber = new Intl.NumberFormat("en", { notation: "compact" }).format;
+
+export function plural(count: number, one: string, many = `${one}s`) {
+  return `${compactNumber(count)} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,86 @@
+// Which posts the home screen shows, as pure functions of pages and events. Events come at least
+// once and in any order, so everything here is keyed and sorted by id.
+
+export type Arrival = { id: string; idempotencyKey: string | null };
+export type Page = { posts: Arrival[]; next: string | null };
+/** The viewer's own post, shown before the server has confirmed it. */
+export type Draft = { idempotencyKey: string; text: string; error?: unknown };
+
+export type TimelineState = {
+  ids: ReadonlySet<string>;
+  /** Those of `ids` that came while the reader was scrolled down. */
+  waiting: ReadonlySet<string>;
+  /** Remembered, since a page that was already on its way may still hold them. */
+  removed: ReadonlySet<string>;
+  drafts: Draft[];
+  /** The oldest id that pages have reached. Below it the stream alone would leave gaps. */
+  floor: string;
+  next: string | null;
+};
+
+export const EMPTY: TimelineState = {
+  ids: new Set(),
+  waiting: new Set(),
+  removed: new Set(),
+  drafts: [],
+  floor: "",
+  next: null,
+};
+
+export function shownIds({ ids, waiting, floor }: TimelineState) {
+  return [...ids]
+    .filter((id) => id >= floor && !waiting.has(id))
+    .sort()
+    .reverse();
+}
+
+export function withPage(state: TimelineState, { posts, next }: Page): TimelineState {
+  const kept = posts.map(({ id }) => id).filter((id) => !state.removed.has(id));
+  return {
+    ...withoutDrafts(state, posts),
+    ids: new Set([...state.ids, ...kept]),
+    floor: next ? (posts.at(-1)?.id ?? state.floor) : "",
+    next,
+  };
+}
+
+/** Starts again from fresh pages. With `holdNew`, whatever is above the reader's posts waits. */
+export function restarted(state: TimelineState, pages: Page[], holdNew: boolean): TimelineState {
+  const fresh = pages.reduce(withPage, { ...EMPTY, drafts: state.drafts });
+  const top = shownIds(state)[0];
+  const above = [...fresh.ids].filter((id) => top && id > top);
+  const keepsPlace = holdNew && above.length < fresh.ids.size;
+  return keepsPlace ? { ...fresh, waiting: new Set(above) } : fresh;
+}
+
+export function withPost(state: TimelineState, post: Arrival, hold: boolean): TimelineState {
+  const isDraft = state.drafts.some((draft) => draft.idempotencyKey === post.idempotencyKey);
+  const waits = hold && !isDraft && !state.ids.has(post.id) && post.id >= state.floor;
+  return {
+    ...withoutDrafts(state, [post]),
+    ids: new Set(state.ids).add(post.id),
+    waiting: waits ? new Set(state.waiting).add(post.id) : state.waiting,
+    removed: without(state.removed, post.id),
+  };
+}
+
+export function withoutPost(state: TimelineState, id: string): TimelineState {
+  return {
+    ...state,
+    ids: without(state.ids, id),
+    waiting: without(state.waiting, id),
+    removed: new Set(state.removed).add(id),
+  };
+}
+
+export function withoutDrafts(
+  state: TimelineState,
+  posts: Pick<Arrival, "idempotencyKey">[],
+): TimelineState {
+  const keys = new Set(posts.map((post) => post.idempotencyKey));
+  return { ...state, drafts: state.drafts.filter((draft) => !keys.has(draft.idempotencyKey)) };
+}
+
+function without(ids: ReadonlySet<string>, id: string) {
+  return new Set([...ids].filter((other) => other !== id));
+}
