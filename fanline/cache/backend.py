@@ -1,0 +1,101 @@
+"""The few commands that the cache needs, on a single Redis."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from importlib.resources import files
+from typing import Any, Protocol, cast
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import NoScriptError
+
+Argument = bytes | int
+MeetNode = Callable[[str], Awaitable[None]]
+
+
+class Script:
+    """Lua that treats each key alone. ARGV is the shared arguments, then one for each key."""
+
+    def __init__(self, *file_names: str) -> None:
+        folder = files("fanline.cache")
+        self.source = "\n".join((folder / name).read_text() for name in file_names)
+        self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+
+
+class Backend(Protocol):
+    async def get(self, keys: Sequence[bytes]) -> list[bytes | None]: ...
+
+    async def delete(self, keys: Sequence[bytes]) -> None: ...
+
+    async def run(
+        self,
+        script: Script,
+        keys: Sequence[bytes],
+        shared: Sequence[Argument],
+        per_key: Sequence[Argument],
+    ) -> None: ...
+
+    async def check_nodes(self) -> None:
+        """Meets every primary again, or raises if one does not answer."""
+
+    async def close(self) -> None: ...
+
+
+def node_identity(info: dict[str, Any]) -> str:
+    """Changes when a Redis restarts or is promoted: the two ways it can go back in time."""
+    return f"{info['run_id']}/{info['master_replid']}"
+
+
+class SingleRedis:
+    def __init__(self, url: str, meet_node: MeetNode) -> None:
+        self._meet_node = meet_node
+        self._redis = Redis.from_pool(
+            BlockingConnectionPool.from_url(
+                url,
+                max_connections=16,
+                timeout=None,
+                redis_connect_func=self._on_connect,
+                # One more try, because a pooled connection may have died in a restart.
+                retry=Retry(NoBackoff(), 1),
+                retry_on_error=[RedisConnectionError],
+            )
+        )
+
+    async def _on_connect(self, connection: AbstractConnection) -> None:
+        try:
+            await connection.on_connect()
+            await connection.send_command("INFO", "server", "replication")
+            info = self._redis.response_callbacks["INFO"](await connection.read_response())
+            await self._meet_node(node_identity(info))
+        except BaseException:
+            # redis-py would keep a connection whose check was cut short.
+            await connection.disconnect(nowait=True)
+            raise
+
+    async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
+        return cast(list[bytes | None], await self._redis.execute_command("MGET", *keys))
+
+    async def delete(self, keys: Sequence[bytes]) -> None:
+        await self._redis.execute_command("DEL", *keys)
+
+    async def run(
+        self,
+        script: Script,
+        keys: Sequence[bytes],
+        shared: Sequence[Argument],
+        per_key: Sequence[Argument],
+    ) -> None:
+        arguments = (len(keys), *keys, *shared, *per_key)
+        try:
+            await self._redis.execute_command("EVALSHA", script.sha, *arguments)
+        except NoScriptError:
+            await self._redis.execute_command("EVAL", script.source, *arguments)
+
+    async def check_nodes(self) -> None:
+        await self._meet_node(node_identity(await self._redis.info("server", "replication")))
+
+    async def close(self) -> None:
+        await self._redis.aclose()

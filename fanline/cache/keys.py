@@ -1,0 +1,29 @@
+"""The cache's keys. The digit in their prefix goes up when the format of a value changes."""
+
+# On a cluster one script can touch only keys with the same {tag}. With this many tags, a batch of
+# 1,000 followers takes a few keys a call and still spreads over dozens of nodes.
+_LIST_TAGS = 256
+
+
+def post(post_id: int) -> bytes:
+    return b"f1:p:%d" % post_id
+
+
+def account(account_id: int) -> bytes:
+    return b"f1:a:%d" % account_id
+
+
+def handle(lower_case_handle: str) -> bytes:
+    return b"f1:n:" + lower_case_handle.encode()
+
+
+def session(token_hash: str) -> bytes:
+    return b"f1:s:" + token_hash.encode()
+
+
+def home_list(account_id: int) -> bytes:
+    return b"f1:h:{%d}%d" % (account_id % _LIST_TAGS, account_id)
+
+
+def author_list(account_id: int) -> bytes:
+    return b"f1:o:{%d}%d" % (account_id % _LIST_TAGS, account_id)

@@ -1,0 +1,1 @@
+"""Follows, requests, mutes and blocks."""

@@ -1,0 +1,16 @@
+"""The Prometheus metrics that the core reports."""
+
+from prometheus_client import Counter, Histogram
+
+FANOUT_LATENCY = Histogram(
+    "fanout_latency_seconds",
+    "From a post's commit until it is in its last follower's timeline.",
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300),
+)
+TIMELINE_CACHE_HITS = Counter("timeline_cache_hit", "Home timelines found in the cache.")
+TIMELINE_CACHE_MISSES = Counter("timeline_cache_miss", "Home timelines built from PostgreSQL.")
+TIMELINE_FETCH_LATENCY = Histogram(
+    "timeline_fetch_latency_seconds",
+    "The time to find the posts of one page of a home timeline.",
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1, 5),
+)

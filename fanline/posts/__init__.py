@@ -1,0 +1,1 @@
+"""Posts, replies, quotes, reposts and likes."""

@@ -1,0 +1,1 @@
+"""PostgreSQL: the only store whose contents cannot be rebuilt."""

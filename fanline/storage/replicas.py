@@ -1,0 +1,50 @@
+"""Streaming replicas, used only once they have everything that the primary had a moment ago."""
+
+import asyncio
+import random
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import text
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from fanline.storage.engines import DatabaseUnavailable, connect
+
+_PRIMARY_POSITION = text("SELECT CAST(pg_current_wal_lsn() - '0/0' AS bigint)")
+_REPLAYED_POSITION = text("SELECT CAST(pg_last_wal_replay_lsn() - '0/0' AS bigint)")
+# A healthy replica is a few milliseconds behind; waiting longer costs more than the primary does.
+_WAITS_SECONDS = (0, 0.002, 0.005, 0.01)
+_ANSWER_SECONDS = 0.5
+_REST_SECONDS = 1
+
+
+@dataclass
+class Replica:
+    engine: AsyncEngine
+    resting_until: float = 0
+
+    def rest(self) -> None:
+        self.resting_until = time.monotonic() + _REST_SECONDS
+
+    async def reaches(self, position: int) -> bool:
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS), connect(self.engine) as connection:
+                for wait in _WAITS_SECONDS:
+                    await asyncio.sleep(wait)
+                    if (await connection.scalar(_REPLAYED_POSITION) or 0) >= position:
+                        return True
+        except (DatabaseUnavailable, TimeoutError):
+            pass
+        self.rest()
+        return False
+
+
+async def caught_up_replica(primary: AsyncEngine, replicas: list[Replica]) -> Replica | None:
+    """A replica that has every write acknowledged before this call, if there is one."""
+    candidates = [replica for replica in replicas if replica.resting_until <= time.monotonic()]
+    if not candidates:
+        return None
+    async with connect(primary) as connection:
+        position = await connection.scalar(_PRIMARY_POSITION)
+    replica = random.choice(candidates)
+    return replica if await replica.reaches(position) else None

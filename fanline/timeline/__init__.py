@@ -1,0 +1,1 @@
+"""The home timeline: writing to it, and reading it."""

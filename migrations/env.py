@@ -1,0 +1,9 @@
+"""Alembic's entry point. `fanline migrate` hands it a connection."""
+
+from alembic import context
+
+from fanline.storage.tables import Base
+
+context.configure(connection=context.config.attributes["connection"], target_metadata=Base.metadata)
+with context.begin_transaction():
+    context.run_migrations()

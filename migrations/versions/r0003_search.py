@@ -1,0 +1,8 @@
+"""What search keeps in PostgreSQL."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass
