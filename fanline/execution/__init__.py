@@ -1,0 +1,1 @@
+"""From a request to its result, for every transport. Start at `engine`."""

@@ -1,0 +1,142 @@
+"""GraphQL over HTTP, as a bare ASGI application: this is the path of every page."""
+
+from http import HTTPStatus
+
+import msgspec
+from graphql import OperationType
+from starlette.types import Receive, Scope, Send
+
+from fanline.accounts.sessions import Caller, authenticate
+from fanline.errors import BadUserInput, Unauthenticated
+from fanline.execution.engine import Engine
+from fanline.execution.errors import errors_of
+from fanline.execution.operation import Operation
+from fanline.limits.addresses import ClientAddresses
+from fanline.limits.rates import Action
+from fanline.resolvers.context import Context
+from fanline.server.http_requests import (
+    GRAPHQL_JSON,
+    HTML,
+    JSON,
+    Malformed,
+    preferred_type,
+    read_http_request,
+)
+from fanline.server.middleware import LOGGED
+from fanline.server.web import graphiql_page
+from fanline.services import Services
+
+# These say nothing of the document, and proxies and monitors need to see them.
+_STATUS_OF_CODE = {
+    "UNAUTHENTICATED": HTTPStatus.UNAUTHORIZED,
+    "RATE_LIMITED": HTTPStatus.TOO_MANY_REQUESTS,
+    "SERVICE_UNAVAILABLE": HTTPStatus.SERVICE_UNAVAILABLE,
+    "INTERNAL": HTTPStatus.INTERNAL_SERVER_ERROR,
+}
+
+_encode = msgspec.json.Encoder().encode
+
+
+class GraphQLEndpoint:
+    def __init__(self, services: Services, engine: Engine) -> None:
+        self._services = services
+        self._engine = engine
+        self._addresses = ClientAddresses(services.settings)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if _is_from_address_bar(scope) and (page := graphiql_page(self._services.settings)):
+            await page(scope, receive, send)
+            return
+        try:
+            operation, context = await self.admit(scope, receive)
+            if operation.kind is OperationType.SUBSCRIPTION:
+                raise BadUserInput(
+                    "query", "A subscription needs a WebSocket, or `Accept: text/event-stream`."
+                )
+            response = await operation.execute(context)
+            body = _encode(response)
+        except Exception as error:
+            await send_failure(scope, send, error)
+            return
+        if "errors" in response:
+            scope[LOGGED]["code"] = response["errors"][0]["extensions"]["code"]
+        await _send_json(send, HTTPStatus.OK, _media_type(scope), body, [])
+
+    async def admit(self, scope: Scope, receive: Receive) -> tuple[Operation, Context]:
+        """Authenticates, counts and checks a request. `send_failure` answers what this raises."""
+        services = self._services
+        headers = dict(scope["headers"])
+        address = self._addresses.of(scope)
+        logged = scope.setdefault(LOGGED, {})
+        logged["address"] = address
+        try:
+            authorization = headers.get(b"authorization")
+            caller = await authenticate(services, authorization and authorization.decode("latin-1"))
+        except Unauthenticated:
+            await services.limiter.spend(Action.REQUEST, None, address)
+            raise
+        logged["account"] = caller.account_id
+        await spend_request(services, caller, address)
+        request = await read_http_request(scope, headers, receive, services.settings.max_body_bytes)
+        operation = self._engine.prepare(request)
+        logged["operation"] = operation.name and operation.name[:100]
+        if operation.kind is OperationType.MUTATION and scope["method"] == "GET":
+            error = BadUserInput("method", "A mutation needs POST.")
+            raise Malformed(HTTPStatus.METHOD_NOT_ALLOWED, error, allow=b"POST")
+        return operation, Context(services, caller, address)
+
+
+async def spend_request(services: Services, caller: Caller, address: str) -> None:
+    """The service key speaks for all of an application's users, so it has no limit."""
+    if not caller.is_service:
+        await services.limiter.spend(Action.REQUEST, caller.account_id, address)
+
+
+async def send_failure(scope: Scope, send: Send, error: Exception) -> None:
+    """Answers a request that produced no data."""
+    media_type = _media_type(scope)
+    errors = errors_of(error.error if isinstance(error, Malformed) else error)
+    extensions = errors[0]["extensions"]
+    scope.setdefault(LOGGED, {})["code"] = extensions["code"]
+    headers = []
+    if isinstance(error, Malformed):
+        status = error.status
+        if error.allow:
+            headers.append((b"allow", error.allow))
+    else:
+        # Clients of the older media type read GraphQL errors only from a 200.
+        usual = HTTPStatus.BAD_REQUEST if media_type == GRAPHQL_JSON else HTTPStatus.OK
+        status = _STATUS_OF_CODE.get(extensions["code"], usual)
+    if status is HTTPStatus.UNAUTHORIZED:
+        headers.append((b"www-authenticate", b"Bearer"))
+    if status is HTTPStatus.TOO_MANY_REQUESTS:
+        headers.append((b"retry-after", b"%d" % extensions["retryAfterSeconds"]))
+    await _send_json(send, status, media_type, _encode({"errors": errors}), headers)
+
+
+def _accept(scope: Scope) -> bytes:
+    return b",".join([value for name, value in scope["headers"] if name == b"accept"])
+
+
+def _media_type(scope: Scope) -> bytes:
+    return preferred_type(_accept(scope))
+
+
+def _is_from_address_bar(scope: Scope) -> bool:
+    return (
+        scope["method"] in ("GET", "HEAD")
+        and preferred_type(_accept(scope), (JSON, GRAPHQL_JSON, HTML)) == HTML
+    )
+
+
+async def _send_json(
+    send: Send, status: int, media_type: bytes, body: bytes, headers: list[tuple[bytes, bytes]]
+) -> None:
+    headers += (
+        (b"content-type", media_type + b"; charset=utf-8"),
+        (b"content-length", b"%d" % len(body)),
+        (b"cache-control", b"no-store"),
+        (b"x-content-type-options", b"nosniff"),
+    )
+    await send({"type": "http.response.start", "status": int(status), "headers": headers})
+    await send({"type": "http.response.body", "body": body})

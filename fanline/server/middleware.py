@@ -1,0 +1,85 @@
+"""What every request gets: an id, a line in the log, and CORS."""
+
+import re
+from random import randbytes
+from time import perf_counter
+
+import structlog
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from structlog.contextvars import bind_contextvars, reset_contextvars
+
+from fanline.settings import Settings
+
+log = structlog.get_logger()
+
+# The key, in a request's scope, of a dict whose items are added to its line in the log.
+LOGGED = "fanline.logged"
+
+_WELL_FORMED_ID = re.compile(rb"[\w.=:-]{1,128}")
+# Probes come every few seconds, and matter only when they fail.
+_QUIET_PATHS = frozenset({"/healthz", "/readyz", "/metrics"})
+# Chromium keeps a preflight's answer no longer than this.
+_PREFLIGHT_SECONDS = 7200
+
+
+def wrap(app: ASGIApp, settings: Settings) -> ASGIApp:
+    if settings.allowed_origins:
+        # No credentials: a token travels in a header, never in a cookie.
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.allowed_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-Id"],
+            max_age=_PREFLIGHT_SECONDS,
+        )
+    return RequestLog(app, settings)
+
+
+class RequestLog:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._logs_access = settings.access_log
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        request_id = _request_id(scope)
+        bound = bind_contextvars(request_id=request_id.decode())
+        try:
+            if scope["type"] == "http":
+                await self._serve(scope, receive, send, request_id)
+            else:
+                await self._app(scope, receive, send)
+        finally:
+            reset_contextvars(**bound)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send, request_id: bytes) -> None:
+        started = perf_counter()
+        # Only the path: a GET's parameters hold its variables.
+        line = scope[LOGGED] = {
+            "method": scope["method"],
+            "path": scope["path"][:200],
+            "status": 500,
+        }
+
+        async def send_with_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                line["status"] = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_id)
+        finally:
+            if self._logs_access and (line["status"] != 200 or line["path"] not in _QUIET_PATHS):
+                log.info("request", **line, ms=round((perf_counter() - started) * 1000, 2))
+
+
+def _request_id(scope: Scope) -> bytes:
+    for name, value in scope["headers"]:
+        if name == b"x-request-id" and _WELL_FORMED_ID.fullmatch(value):
+            return bytes(value)
+    return randbytes(12).hex().encode()
