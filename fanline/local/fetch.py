@@ -4,6 +4,7 @@ It is a process of its own so that a download can be interrupted, and has its ow
 """
 
 import asyncio
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ async def install(prefix: Path, specs: list[str]) -> None:
 
 
 def main(prefix: Path, specs: list[str]) -> None:
+    os.umask(0o022)  # The servers' user must be able to read what root fetches.
     try:
         with FileLock(prefix.with_name(f"{prefix.name}.lock")):
             if not (prefix / COMPLETE_MARKER).exists():

@@ -87,8 +87,9 @@ class PostgresServer(Child):
 
     def _initialize(self) -> None:
         # Made under another name, so that an interrupted initdb is never taken for a database.
-        draft = self.folder / "data.new"
-        shutil.rmtree(draft, ignore_errors=True)
+        for abandoned in self.folder.glob("draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft = self.folder / f"draft-{os.getpid()}"
         password_file = self.folder / "password"
         write_server_file(password_file, self.password)
         result = subprocess.run(

@@ -18,6 +18,13 @@ POSTGRES_MAJOR = 18
 OLDEST_POSTGRES = 15
 OLDEST_REDIS = 7
 
+# Where Debian and Homebrew keep the server's programs.
+POSTGRES_FOLDERS_OFF_PATH = [
+    "usr/lib/postgresql/*/bin",
+    "opt/homebrew/opt/postgresql@*/bin",
+    "usr/local/opt/postgresql@*/bin",
+]
+
 
 @dataclass(frozen=True)
 class Package:
@@ -58,8 +65,7 @@ def fetch_command(package: Package) -> list[str]:
 def fetch(package: Package) -> Path:
     """Returns the package's prefix, downloading it if this is its first use."""
     if not package.is_fetched:
-        # The umask lets the servers' user read what root fetched.
-        result = subprocess.run(fetch_command(package), capture_output=True, text=True, umask=0o022)
+        result = subprocess.run(fetch_command(package), capture_output=True, text=True)
         if not package.is_fetched:
             cause = result.stderr.strip() or f"exit status {result.returncode}"
             raise ProgramUnavailable(f"Could not get {package.name} from conda-forge: {cause}")
@@ -103,12 +109,7 @@ def redis_bin() -> Path:
 def _installed_postgres_folders() -> Iterator[Path]:
     if on_path := shutil.which("initdb"):
         yield Path(on_path).resolve().parent
-    # Debian and Homebrew keep the server's programs off PATH.
-    for pattern in (
-        "usr/lib/postgresql/*/bin",
-        "opt/homebrew/opt/postgresql@*/bin",
-        "usr/local/opt/postgresql@*/bin",
-    ):
+    for pattern in POSTGRES_FOLDERS_OFF_PATH:
         yield from sorted(Path("/").glob(pattern), reverse=True)
 
 

@@ -1,0 +1,1 @@
+"""The community of `fanline up --demo`: invented people, their history, and their chatter."""
