@@ -1,0 +1,94 @@
+"""uvicorn's protocols, taught to let go of clients that stop reading."""
+
+import asyncio
+import socket
+from contextlib import suppress
+
+from uvicorn import Config
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import CloseCode
+
+# The key, in a request's scope, of a function that ends its endless response.
+ON_SHUTDOWN = "fanline.on_shutdown"
+
+# After a ping and its time-out, so that a socket's close code is on its way before it is cut.
+_PINGS_PER_STALL = 3
+# The kernel would grow this to megabytes for a client that does not read.
+_SEND_BUFFER_BYTES = 128 * 1024
+
+
+class _CutsStalledClients(asyncio.Protocol):
+    """Closing a transport waits for its buffer to drain, for ever if the client never reads."""
+
+    config: Config
+    transport: asyncio.Transport
+    _stall_timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self.transport.set_write_buffer_limits(high=0)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._expect_progress()
+
+    def resume_writing(self) -> None:
+        self._stop_expecting()
+        super().resume_writing()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_expecting()
+        super().connection_lost(exc)
+
+    def _expect_progress(self) -> None:
+        self._stall_timer = asyncio.get_running_loop().call_later(
+            _PINGS_PER_STALL * (self.config.ws_ping_interval or 0),
+            self._check_progress,
+            self.transport.get_write_buffer_size(),
+        )
+
+    def _check_progress(self, unsent_bytes: int) -> None:
+        if self.transport.get_write_buffer_size() < unsent_bytes:
+            self._expect_progress()
+        else:
+            self.transport.abort()
+
+    def _stop_expecting(self) -> None:
+        if self._stall_timer:
+            self._stall_timer.cancel()
+            self._stall_timer = None
+
+
+class HttpProtocol(_CutsStalledClients, HttpToolsProtocol):
+    def shutdown(self) -> None:
+        super().shutdown()
+        if self.cycle and (end_response := self.cycle.scope.get(ON_SHUTDOWN)):
+            assert callable(end_response)
+            end_response()
+
+
+class SocketProtocol(_CutsStalledClients, WebSocketsSansIOProtocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        with suppress(OSError):
+            connection = transport.get_extra_info("socket")
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+
+    def handle_ping(self) -> None:
+        if self.writable.is_set():
+            super().handle_ping()
+        else:
+            # Pongs would pile up without limit for a client that pings and does not read.
+            self.conn.data_to_send()
+
+    def keepalive_timeout(self) -> None:
+        """uvicorn would close with 1011, after which graphql-ws does not reconnect."""
+        self.pong_timer = None
+        if self.close_sent or self.transport.is_closing():
+            return
+        self.conn.fail(CloseCode.TRY_AGAIN_LATER, "A ping went unanswered. Reconnect and resume.")
+        self.transport.write(b"".join(self.conn.data_to_send()))
+        self.close_sent = True
+        self.queue.put_nowait({"type": "websocket.disconnect", "code": CloseCode.TRY_AGAIN_LATER})
+        self.transport.close()
