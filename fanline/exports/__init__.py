@@ -1,0 +1,1 @@
+"""Everything that timelines are made of, written as files that the importers read back."""

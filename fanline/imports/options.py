@@ -1,0 +1,36 @@
+"""What an operator can say about a file that the file itself leaves open."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
+    YEAR_FIRST = "ymd"
+
+
+class AccountKey(StrEnum):
+    HANDLE = "handle"
+    EXTERNAL_ID = "external-id"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """Each field is the command-line option of that name; `owner` is `--as`."""
+
+    encoding: str = "utf-8"
+    columns: str | None = None
+    no_quotes: bool = False
+    date_order: DateOrder | None = None
+    timezone: str | None = None
+    by: AccountKey | None = None
+    owner: str | None = None
+    domain: str | None = None
+    source: str | None = None
+    long_posts: bool = False
+    skip_bad_rows: bool = False
+    dry_run: bool = False
+    id_map: Path | None = None
+    report: Path | None = None

@@ -1,0 +1,1 @@
+"""Files as people have them, turned into a stream of records. No database in here."""

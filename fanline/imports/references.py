@@ -1,0 +1,29 @@
+"""Finds the posts that old ids stand for."""
+
+DEFAULT_SOURCE = "default"
+
+
+def fanline_id(column: str) -> str:
+    """SQL for the number in one of Fanline's own post ids, or null for any other text."""
+    return f"""CASE WHEN {column} LIKE 'p%' AND {column} ~ '^p[0-8][0-9]{{18}}$'
+                    THEN CAST(substr({column}, 2) AS bigint) END"""
+
+
+def existing_posts(old_ids: str) -> str:
+    """SQL for (old_id, post_id, author_id). A repost's id gives its original, as in the API."""
+    return f"""
+        SELECT wanted.old_id, original.id AS post_id, original.author_id
+        FROM ({old_ids}) AS wanted (old_id)
+            LEFT JOIN imported_posts known ON (source, known.old_id) = (:source, wanted.old_id)
+            JOIN posts named ON named.id = coalesce(known.post_id, {fanline_id("wanted.old_id")})
+            JOIN posts original ON original.id = coalesce(named.repost_of_id, named.id)
+    """
+
+
+def add_to_counts(column: str, post_ids: str) -> str:
+    """SQL that adds one to a count for each row of `post_ids`."""
+    return f"""
+        INSERT INTO post_counts (post_id, {column})
+        SELECT post_id, count(*) FROM ({post_ids}) AS counted (post_id) GROUP BY 1 ORDER BY 1
+        ON CONFLICT (post_id) DO UPDATE SET {column} = post_counts.{column} + excluded.{column}
+    """
