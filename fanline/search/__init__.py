@@ -1,0 +1,1 @@
+"""Finding posts in OpenSearch, and accounts and trends in PostgreSQL."""

@@ -1,0 +1,113 @@
+"""PostgreSQL's record of the sets of indices: which one answers, and which is being built."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from fanline.ids import MAX_ID
+from fanline.outbox import entries
+from fanline.outbox.events import PostsImported
+from fanline.search.layout import MonthlyIndex
+from fanline.storage.database import Database
+
+ABANDONED_SECONDS = 30
+"""Workers and `fanline reindex` tend their builds every few seconds, even in an outage."""
+
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtext('fanline search builds'))")
+_READ = text("""
+    SELECT id, state, ARRAY(SELECT month FROM search_indices WHERE build_id = id) AS months
+    FROM search_builds
+""")
+_START = text("""
+    INSERT INTO search_builds (id, state)
+    VALUES (CAST(extract(epoch FROM clock_timestamp()) * 1000 AS bigint), :state)
+    ON CONFLICT DO NOTHING RETURNING id
+""")
+_TEND = text("""
+    UPDATE search_builds SET tended_at = clock_timestamp() WHERE id = :id AND state <> 'retired'
+""")
+_RETIRE = "UPDATE search_builds SET state = 'retired' WHERE "
+_RETIRE_STATE = text(_RETIRE + "state = :state")
+_RETIRE_UNFINISHED = text(_RETIRE + "state = 'building' AND id = :id")
+_RETIRE_ABANDONED = text(
+    _RETIRE + f"state = :state AND tended_at < clock_timestamp() - interval '{ABANDONED_SECONDS} s'"
+)
+_HOLD_BUILDING = text("SELECT id FROM search_builds WHERE state = 'building' FOR UPDATE")
+_MAKE_LIVE = text("UPDATE search_builds SET state = 'live' WHERE id = :id")
+
+
+@dataclass(frozen=True)
+class Builds:
+    live_id: int | None
+    in_use: frozenset[int]
+    """The live build and the one being built. Every change is written to both."""
+    retired: frozenset[int]
+    indices: frozenset[MonthlyIndex]
+    """Those that were made for the builds in use."""
+
+
+async def read(connection: AsyncConnection) -> Builds:
+    rows = (await connection.execute(_READ)).all()
+    in_use = {row.id: row.months for row in rows if row.state != "retired"}
+    return Builds(
+        live_id=next((row.id for row in rows if row.state == "live"), None),
+        in_use=frozenset(in_use),
+        retired=frozenset(row.id for row in rows if row.state == "retired"),
+        indices=frozenset(MonthlyIndex(each, month) for each in in_use for month in in_use[each]),
+    )
+
+
+async def current(database: Database) -> Builds:
+    async with database.read() as connection:
+        return await read(connection)
+
+
+async def lock(connection: AsyncConnection) -> None:
+    """Until the transaction ends, nobody else changes which build is live or moves the alias."""
+    await connection.execute(_LOCK)
+
+
+async def ensure_live(database: Database) -> Builds:
+    """With no live build, starts an empty one and has the workers fill it, newest posts first."""
+    builds = await current(database)
+    if builds.live_id is not None:
+        return builds
+    async with database.write() as connection:
+        await lock(connection)
+        if await connection.scalar(_START, {"state": "live"}):
+            await entries.record(connection, [PostsImported(0, 0, MAX_ID)])
+        return await read(connection)
+
+
+async def start_building(database: Database) -> int:
+    """Takes the place of any other unfinished build."""
+    async with database.write() as connection:
+        await lock(connection)
+        await connection.execute(_RETIRE_STATE, {"state": "building"})
+        build_id: int = (await connection.execute(_START, {"state": "building"})).scalar_one()
+        return build_id
+
+
+async def make_live(database: Database, build_id: int) -> bool:
+    """False if the build was retired meanwhile."""
+    async with database.write() as connection:
+        await lock(connection)
+        if await connection.scalar(_HOLD_BUILDING) != build_id:
+            return False
+        await connection.execute(_RETIRE_STATE, {"state": "live"})
+        await connection.execute(_MAKE_LIVE, {"id": build_id})
+        return True
+
+
+async def tend(database: Database, build_id: int | None) -> bool:
+    """False if the build was retired."""
+    return bool(await database.run(_TEND, id=build_id))
+
+
+async def retire_unfinished(database: Database, build_id: int) -> None:
+    await database.run(_RETIRE_UNFINISHED, id=build_id)
+
+
+async def retire_abandoned(database: Database, state: str) -> None:
+    await database.run(_RETIRE_ABANDONED, state=state)

@@ -1,0 +1,53 @@
+"""Spells a query in OpenSearch's JSON. What a person typed is only ever a value in it."""
+
+from collections.abc import Collection, Mapping
+from itertools import pairwise
+from typing import Any, assert_never
+
+from fanline.search.query import Author, Condition, Exact, Period, Phrase, Query, Term
+
+Json = dict[str, Any]
+
+# The most that one `terms` query takes.
+_MAX_TERMS = 65_536
+
+
+def matching(query: Query, author_ids: Mapping[str, int]) -> list[Json]:
+    """One clause for each of the query's. Only words add to the score."""
+    return [
+        {"bool": {"should": [_term(term, author_ids) for term in terms]}} for terms in query.clauses
+    ]
+
+
+def side_by_side(query: Query) -> list[Json]:
+    """Scores for neighbours in the query that are neighbours in the post, too."""
+    phrases = [c.spelling for c in query.wanted if isinstance(c, Phrase) and c.field == "text"]
+    return [{"match_phrase": {"text": f"{one} {other}"}} for one, other in pairwise(phrases)]
+
+
+def by_any_of(author_ids: Collection[int]) -> Json:
+    ids = [str(author_id) for author_id in author_ids]
+    # At least one part, because a `bool` with none would match everything.
+    starts = range(0, len(ids) or 1, _MAX_TERMS)
+    return {"bool": {"should": [{"terms": {"author": ids[at : at + _MAX_TERMS]}} for at in starts]}}
+
+
+def _term(term: Term, author_ids: Mapping[str, int]) -> Json:
+    clause = _condition(term.condition, author_ids)
+    if term.is_excluded:
+        return {"bool": {"must_not": clause}}
+    return clause if isinstance(term.condition, Phrase) else {"bool": {"filter": clause}}
+
+
+def _condition(condition: Condition, author_ids: Mapping[str, int]) -> Json:
+    match condition:
+        case Phrase(field, spelling):
+            return {"match_phrase": {field: spelling}}
+        case Exact(field, value):
+            return {"term": {field: value}}
+        case Author(handle):
+            return by_any_of([author_ids[handle]] if handle in author_ids else [])
+        case Period(first_id, last_id):
+            return {"range": {"id": {"gte": first_id, "lte": last_id}}}
+        case _:
+            assert_never(condition)

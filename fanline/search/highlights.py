@@ -1,0 +1,63 @@
+"""Finds where a post matched, as offsets into its text as it was typed."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+import regex
+
+from fanline.search import tokens
+from fanline.search.layout import exact_form
+from fanline.search.query import Condition, Exact, Phrase
+from fanline.text.entities import Entity
+
+_CHARACTER = regex.compile(r"\X")
+_TOKENISERS = {"text": tokens.words, "signs": tokens.signs}
+
+Span = tuple[int, int]
+
+
+def find_highlights(
+    wanted: Sequence[Condition], text: str, entities: Sequence[Entity]
+) -> list[Span]:
+    """In UTF-16 units, in order, with no overlap, and never through the middle of a character."""
+    spans = [(e.start, e.end) for e in entities if (f := exact_form(e)) and Exact(*f) in wanted]
+    if phrases := [condition for condition in wanted if isinstance(condition, Phrase)]:
+        spans += _find_phrases(phrases, text)
+    return _merge(spans)
+
+
+def _find_phrases(phrases: Sequence[Phrase], text: str) -> Iterator[Span]:
+    # Folding changes lengths, so each character is folded alone, to know where it came from.
+    typed = _CHARACTER.findall(text)
+    folded = [tokens.fold_character(character) for character in typed]
+    typed_at = [0, *accumulate(len(character.encode("utf-16-le")) // 2 for character in typed)]
+    folded_at = [0, *accumulate(map(len, folded))]
+    for field in {phrase.field for phrase in phrases}:
+        found = _TOKENISERS[field]("".join(folded))
+        for start, end in _occurrences((p for p in phrases if p.field == field), found):
+            yield (
+                typed_at[bisect_right(folded_at, start) - 1],
+                typed_at[bisect_left(folded_at, end)],
+            )
+
+
+def _occurrences(phrases: Iterable[Phrase], found: list[tokens.Token]) -> Iterator[Span]:
+    spelled = f" {tokens.spell(found)} "
+    spelled_at = [0, *accumulate(len(token.text) + 1 for token in found)]
+    for phrase in phrases:
+        needle, more = f" {phrase.spelling} ", phrase.spelling.count(" ")
+        position = -1
+        while (position := spelled.find(needle, position + 1)) >= 0:
+            first = bisect_left(spelled_at, position)
+            yield found[first].start, found[first + more].end
+
+
+def _merge(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged

@@ -1,0 +1,102 @@
+"""A page of the posts that match a query and that the viewer may see."""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import structlog
+
+from fanline.search import clauses
+from fanline.search.clauses import Json
+from fanline.search.client import SearchClient, SearchOutage
+from fanline.search.query import Author, Query
+from fanline.visibility import Viewpoint
+
+log = structlog.get_logger()
+
+# A few spare hits save a second request when one is hidden. After that, each request asks for more.
+_SPARE_HITS = 3
+_GROWTH = 4
+_MAX_HITS = 1000
+
+
+class Hit(NamedTuple):
+    score: int
+    """0 when the newest come first."""
+    post_id: int
+
+
+@dataclass(frozen=True)
+class Search:
+    query: Query
+    only_following: bool = False
+    by_relevance: bool = False
+
+
+async def search_posts(
+    viewpoint: Viewpoint, search: Search, size: int, after: Hit | None = None
+) -> tuple[list[Hit], bool]:
+    """The page, and whether more follow. The index only proposes: each hit is checked here."""
+    services = viewpoint.services
+    relationships = await viewpoint.relationships()
+    hidden_authors = {*relationships.muted, *relationships.blocked}
+    conditions = await _conditions(viewpoint, search)
+    deadline = time.monotonic() + services.settings.opensearch_timeout_seconds
+    # By id, because an index that is being replaced can briefly answer beside its successor.
+    found: dict[int, Hit] = {}
+    limit = size + 1 + _SPARE_HITS
+    while True:
+        query = {"bool": conditions | {"must_not": clauses.by_any_of(hidden_authors)}}
+        hits = await _fetch(services.search, query, search.by_relevance, limit, after)
+        visible = await viewpoint.visible_posts([hit.post_id for hit in hits])
+        for hit in hits:
+            if hit.post_id in visible:
+                if visible[hit.post_id].author_id not in relationships.muted:
+                    found.setdefault(hit.post_id, hit)
+            elif post := viewpoint.shelf.posts.get(hit.post_id):
+                # It exists, so it is hidden for its author's sake, as all that author's posts are.
+                hidden_authors.add(post.author_id)
+        if len(found) > size or len(hits) < limit:
+            return list(found.values())[:size], len(found) > size
+        if time.monotonic() > deadline:
+            raise SearchOutage("too many hidden hits")
+        after, limit = hits[-1], min(limit * _GROWTH, _MAX_HITS)
+
+
+async def _conditions(viewpoint: Viewpoint, search: Search) -> Json:
+    named = (term.condition for terms in search.query.clauses for term in terms)
+    handles = [condition.handle for condition in named if isinstance(condition, Author)]
+    author_ids = await viewpoint.account_ids_by_handle(handles) if handles else {}
+    matching = clauses.matching(search.query, author_ids)
+    scope = []
+    if search.only_following:
+        scope.append(clauses.by_any_of((await viewpoint.relationships()).following))
+    if search.by_relevance:
+        return {"must": matching, "should": clauses.side_by_side(search.query), "filter": scope}
+    return {"filter": matching + scope}
+
+
+async def _fetch(
+    client: SearchClient, query: Json, by_relevance: bool, limit: int, after: Hit | None
+) -> list[Hit]:
+    body = {
+        "query": query,
+        "size": limit,
+        "sort": ["_score", {"id": "desc"}] if by_relevance else [{"id": "desc"}],
+        "track_total_hits": False,
+        "stored_fields": "_none_",
+    }
+    if after:
+        body["search_after"] = list(after) if by_relevance else [after.post_id]
+    # Twice, because a rebuild deletes the old indices under the searches that are running.
+    for _ in range(2):
+        answer = await client.request(
+            "POST", f"/{client.alias}/_search", body, filter_path="timed_out,_shards,hits.hits.sort"
+        )
+        shards = answer["_shards"]
+        # A page without one month's hits would pass for a whole one.
+        if shards["successful"] == shards["total"] and not answer["timed_out"]:
+            sorts = (hit["sort"] for hit in answer.get("hits", {}).get("hits", ()))
+            return [Hit(round(sort[0]) if by_relevance else 0, sort[-1]) for sort in sorts]
+    log.warning("search shards did not answer", total=shards["total"], good=shards["successful"])
+    raise SearchOutage("some shards did not answer")
