@@ -75,19 +75,20 @@ FOLLOWERS_OF_PROTECTED = ["maya", "priya"]
 PENDING_REQUESTS = ["theo", "seoyeon"]
 MUTES = [("maya", "dealsdave")]
 BLOCKS = [("maya", "replyguy")]
-NUISANCES = ["dealsdave", "replyguy"]
+
+# The characters whom everyone follows, and who react to each other.
+REGULARS = [one for one in CHARACTERS if one.handle not in (PROTECTED, "dealsdave", "replyguy")]
 
 
 def follows() -> list[tuple[str, str]]:
     """Pairs of follower and followee."""
-    liked = [person for person in CHARACTERS if person.handle not in (PROTECTED, *NUISANCES)]
-    pairs = [(one.handle, other.handle) for one in CHARACTERS for other in liked if one != other]
+    pairs = [(one.handle, other.handle) for one in CHARACTERS for other in REGULARS if one != other]
     pairs += [(handle, PROTECTED) for handle in FOLLOWERS_OF_PROTECTED]
     pairs += MUTES
     for number, fan in enumerate(FANS):
         pairs += [
             (fan.handle, person.handle)
-            for rank, person in enumerate(liked)
+            for rank, person in enumerate(REGULARS)
             if person.handle in CELEBRITIES
             or (person.language == fan.language and number % (rank + 2) != 0)
         ]
