@@ -8,6 +8,7 @@ import structlog
 from graphql import GraphQLError
 
 from fanline.errors import BadUserInput, FanlineError
+from fanline.metrics import ERRORS
 
 log = structlog.get_logger()
 
@@ -77,5 +78,6 @@ def _format_exception(error: BaseException, place: FormattedError) -> FormattedE
     if not isinstance(error, FanlineError) or error.code == "INTERNAL":
         log.error("operation failed", path=place.get("path"), exc_info=error)
         error = FanlineError(INTERNAL_MESSAGE)
+    ERRORS.labels(error.code).inc()
     message = str(error)[:MAX_MESSAGE_LENGTH].encode(errors="replace").decode()
     return {**place, "message": message, "extensions": error.extensions}

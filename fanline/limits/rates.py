@@ -29,6 +29,7 @@ _COUNTED = {
     Action.REQUEST: "requests",
     Action.POST: "posts",
     Action.FOLLOW: "follows and other changes",
+    Action.LIKE: "likes",
     Action.SEARCH: "searches",
     Action.SIGN_UP: "sign-ups",
     Action.SIGN_IN: "password attempts",

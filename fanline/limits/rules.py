@@ -9,6 +9,7 @@ class Action(StrEnum):
     REQUEST = "request"
     POST = "post"
     FOLLOW = "follow"
+    LIKE = "like"
     SEARCH = "search"
     SIGN_UP = "sign_up"
     SIGN_IN = "sign_in"
@@ -36,6 +37,8 @@ DEFAULT_RULES: Rules = {
     (Action.POST, Per.ADDRESS): Rate(3000, HOUR),
     (Action.FOLLOW, Per.ACCOUNT): Rate(400, HOUR),
     (Action.FOLLOW, Per.ADDRESS): Rate(4000, HOUR),
+    (Action.LIKE, Per.ACCOUNT): Rate(1000, HOUR),
+    (Action.LIKE, Per.ADDRESS): Rate(10_000, HOUR),
     (Action.SEARCH, Per.ACCOUNT): Rate(120, MINUTE),
     (Action.SEARCH, Per.ADDRESS): Rate(600, MINUTE),
     (Action.SIGN_UP, Per.ADDRESS): Rate(30, HOUR),

@@ -13,6 +13,7 @@ from fanline.execution.errors import errors_of
 from fanline.execution.operation import Operation
 from fanline.limits.addresses import ClientAddresses
 from fanline.limits.rates import Action
+from fanline.metrics import REQUESTS
 from fanline.resolvers.context import Context
 from fanline.server.http_requests import (
     GRAPHQL_JSON,
@@ -64,19 +65,17 @@ class GraphQLEndpoint:
 
     async def admit(self, scope: Scope, receive: Receive) -> tuple[Operation, Context]:
         """Authenticates, counts and checks a request. `send_failure` answers what this raises."""
+        REQUESTS.inc()
         services = self._services
         headers = dict(scope["headers"])
         address = self._addresses.of(scope)
         logged = scope.setdefault(LOGGED, {})
         logged["address"] = address
-        try:
-            authorization = headers.get(b"authorization")
-            caller = await authenticate(services, authorization and authorization.decode("latin-1"))
-        except Unauthenticated:
-            await services.limiter.spend(Action.REQUEST, None, address)
-            raise
+        authorization = headers.get(b"authorization")
+        caller = await identify(
+            services, authorization and authorization.decode("latin-1"), address
+        )
         logged["account"] = caller.account_id
-        await spend_request(services, caller, address)
         request = await read_http_request(scope, headers, receive, services.settings.max_body_bytes)
         operation = self._engine.prepare(request)
         logged["operation"] = operation.name and operation.name[:100]
@@ -84,6 +83,17 @@ class GraphQLEndpoint:
             error = BadUserInput("method", "A mutation needs POST.")
             raise Malformed(HTTPStatus.METHOD_NOT_ALLOWED, error, allow=b"POST")
         return operation, Context(services, caller, address)
+
+
+async def identify(services: Services, authorization: str | None, address: str) -> Caller:
+    """Authenticates and counts a request. One with a wrong token counts against its address."""
+    try:
+        caller = await authenticate(services, authorization)
+    except Unauthenticated:
+        await services.limiter.spend(Action.REQUEST, None, address)
+        raise
+    await spend_request(services, caller, address)
+    return caller
 
 
 async def spend_request(services: Services, caller: Caller, address: str) -> None:
