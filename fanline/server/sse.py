@@ -1,0 +1,111 @@
+"""GraphQL over Server-Sent Events, one operation a connection, for networks without WebSockets."""
+
+import asyncio
+from contextlib import ExitStack
+
+from starlette.types import Receive, Scope, Send
+
+from fanline.errors import ServiceUnavailable
+from fanline.execution.engine import Engine
+from fanline.execution.errors import Refused, errors_of
+from fanline.execution.operation import Operation
+from fanline.live.hub import Hub
+from fanline.metrics import OPEN_SOCKETS
+from fanline.resolvers.context import Context
+from fanline.server.http import GraphQLEndpoint, send_failure
+from fanline.server.protocols import ON_SHUTDOWN
+from fanline.server.streaming import encode, run_operation, stop_tasks
+from fanline.services import Services
+
+_HEADERS = (
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"cache-control", b"no-store, no-transform"),
+    (b"x-content-type-options", b"nosniff"),
+    # nginx would hold events back until its buffer is full.
+    (b"x-accel-buffering", b"no"),
+)
+_NEXT = b"event: next\ndata: %b\n\n"
+_COMPLETE = b"event: complete\ndata:\n\n"
+
+
+class EventStreamEndpoint:
+    def __init__(self, services: Services, engine: Engine, hub: Hub) -> None:
+        self._http = GraphQLEndpoint(services, engine)
+        self._hub = hub
+        self._ping_seconds = services.settings.live_ping_seconds
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = _Response(send)
+        with ExitStack() as held:
+            try:
+                operation, context = await self._http.admit(scope, receive)
+                held.enter_context(self._hub.seats.take(context.caller, context.address or ""))
+            except Refused as refusal:
+                # The protocol reports a fault in the document inside the stream.
+                await response.start()
+                await response.fail(refusal)
+            except Exception as error:
+                await send_failure(scope, send, error)
+                return
+            else:
+                held.enter_context(OPEN_SOCKETS.labels("sse").track_inprogress())
+                context.hub = self._hub
+                await response.start()
+                await self._stream(scope, receive, response, operation, context)
+        await send({"type": "http.response.body"})
+
+    async def _stream(
+        self,
+        scope: Scope,
+        receive: Receive,
+        response: "_Response",
+        operation: Operation,
+        context: Context,
+    ) -> None:
+        leaving = asyncio.create_task(_wait_for_disconnect(receive))
+        running = asyncio.create_task(response.run(operation, context))
+        scope[ON_SHUTDOWN] = leaving.cancel
+        try:
+            while not (leaving.done() or running.done()):
+                # Proxies close a connection that stays silent.
+                await response.write(b":\n\n")
+                await asyncio.wait(
+                    [leaving, running],
+                    timeout=self._ping_seconds,
+                    return_when=asyncio.FIRST_COMPLETED,
+                )
+        finally:
+            await stop_tasks([leaving, running])
+
+
+class _Response:
+    def __init__(self, send: Send) -> None:
+        self._send = send
+
+    async def start(self) -> None:
+        await self._send({"type": "http.response.start", "status": 200, "headers": [*_HEADERS]})
+
+    async def run(self, operation: Operation, context: Context) -> None:
+        try:
+            await run_operation(operation, context, self._emit)
+        except ServiceUnavailable:
+            # A stream that ends without `complete` makes the client connect again.
+            return
+        except Exception as error:
+            await self.fail(error)
+        else:
+            await self.write(_COMPLETE)
+
+    async def fail(self, error: Exception) -> None:
+        await self.write(_NEXT % encode({"errors": errors_of(error)}) + _COMPLETE)
+
+    async def write(self, body: bytes) -> None:
+        await self._send({"type": "http.response.body", "body": body, "more_body": True})
+
+    async def _emit(self, response: bytes) -> None:
+        await self.write(_NEXT % response)
+
+
+async def _wait_for_disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -1,0 +1,105 @@
+"""Opens a GraphQL WebSocket: the handshake, `connection_init`, and who is on the other end."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from starlette.datastructures import Headers
+from starlette.types import Receive, Scope, Send
+
+from fanline.errors import RateLimited, ServiceUnavailable, Unauthenticated
+from fanline.execution.engine import Engine
+from fanline.limits.addresses import ClientAddresses
+from fanline.limits.origins import origin_allowed
+from fanline.live.hub import Hub
+from fanline.metrics import OPEN_SOCKETS
+from fanline.resolvers.context import Context
+from fanline.server.http import identify
+from fanline.server.socket_frames import (
+    SUBPROTOCOL,
+    Close,
+    CloseCode,
+    ConnectionInit,
+    Disconnected,
+    Frames,
+    Ping,
+    Pong,
+)
+from fanline.server.socket_operations import SocketOperations
+from fanline.services import Services
+
+# Thousands reconnect at once after a restart. They wait here, not in the pools that pages use.
+_ADMISSIONS_AT_ONCE = 4
+
+
+class SocketEndpoint:
+    def __init__(self, services: Services, engine: Engine, hub: Hub) -> None:
+        self._services = services
+        self._engine = engine
+        self._hub = hub
+        self._addresses = ClientAddresses(services.settings)
+        self._admitting = asyncio.Semaphore(_ADMISSIONS_AT_ONCE)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await receive()
+        if not origin_allowed(self._services.settings, scope):
+            await send({"type": "websocket.close"})
+            return
+        frames = Frames(receive, send)
+        if SUBPROTOCOL not in scope["subprotocols"]:
+            await send({"type": "websocket.accept"})
+            await frames.close(CloseCode.WRONG_SUBPROTOCOL, f"The subprotocol is {SUBPROTOCOL}.")
+            return
+        await send({"type": "websocket.accept", "subprotocol": SUBPROTOCOL})
+        with OPEN_SOCKETS.labels("websocket").track_inprogress(), suppress(Disconnected):
+            try:
+                await self._serve(scope, frames)
+            except Close as close:
+                await frames.close(close.code, close.reason)
+            except Unauthenticated as error:
+                await frames.close(CloseCode.FORBIDDEN, str(error))
+            except RateLimited as error:
+                await frames.close(CloseCode.RATE_LIMITED, str(error))
+            except ServiceUnavailable as error:
+                await frames.close(CloseCode.TRY_AGAIN, str(error))
+
+    async def _serve(self, scope: Scope, frames: Frames) -> None:
+        address = self._addresses.of(scope)
+        authorization = _authorization(await self._wait_for_init(frames), scope)
+
+        async def admit() -> Context:
+            """Each operation has the token checked again, and counts as a request."""
+            async with self._admitting:
+                caller = await identify(self._services, authorization, address)
+            return Context(self._services, caller, address, self._hub)
+
+        caller = (await admit()).caller
+        operations = SocketOperations(self._services.settings, self._engine, frames, admit)
+        with (
+            self._hub.seats.take(caller, address),
+            self._hub.sessions.watching(caller, operations.end_session),
+        ):
+            await operations.serve()
+
+    async def _wait_for_init(self, frames: Frames) -> dict[str, Any]:
+        seconds = self._services.settings.socket_init_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                while isinstance(message := await frames.receive(), Ping | Pong):
+                    if isinstance(message, Ping):
+                        await frames.send_message("pong")
+        except TimeoutError:
+            raise Close(CloseCode.INIT_TIMEOUT, f"No connection_init in {seconds:g} s.") from None
+        if not isinstance(message, ConnectionInit):
+            raise Close(CloseCode.NOT_INITIALISED, "Send connection_init first.")
+        return message.payload or {}
+
+
+def _authorization(payload: dict[str, Any], scope: Scope) -> str | None:
+    """From `connection_init`, in any case of the name, or else from the handshake's headers."""
+    for name, value in payload.items():
+        if name.lower() == "authorization" and value is not None:
+            if not isinstance(value, str) or not value.isascii():
+                raise Unauthenticated('Send {"authorization": "Bearer TOKEN"} as the payload.')
+            return value
+    return Headers(scope=scope).get("authorization")

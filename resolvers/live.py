@@ -1,0 +1,117 @@
+"""The home timeline's events."""
+
+from collections.abc import AsyncGenerator
+from contextlib import closing
+from typing import Annotated
+
+import strawberry
+
+from fanline.errors import BadUserInput
+from fanline.graph.relationships import Relationships
+from fanline.ids import global_post_id
+from fanline.live import changes
+from fanline.live.audience import Audience
+from fanline.live.stream import Update
+from fanline.resolvers.builder import Builder
+from fanline.resolvers.context import Info
+from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, encode_live_cursor
+from fanline.resolvers.records import Records
+from fanline.resolvers.selection import Selection, selection_of
+from fanline.resolvers.shapes import PostShape
+from fanline.schema.posts import PostEdge
+from fanline.schema.timeline import (
+    CaughtUp,
+    PostAdded,
+    PostRemoved,
+    RemovalReason,
+    ResetReason,
+    TimelineEvent,
+    TimelineReset,
+)
+
+Since = Annotated[
+    str | None,
+    strawberry.argument(description="The `liveCursor` of a page, or of the last event received."),
+]
+
+
+class _EventShape:
+    def __init__(self, selection: Selection) -> None:
+        self.post = selection["edge"]["node"].derive(PostShape)
+        self.edge_cursor = "cursor" in selection["edge"]
+
+
+@strawberry.type(description="Streams, over a WebSocket or Server-Sent Events.")
+class Subscription:
+    @strawberry.subscription(
+        description="Changes to the viewer's home timeline. With `since`, what was missed comes "
+        "first, as the viewer may see it now; `CaughtUp` follows either way. An event may come "
+        "twice, and posts come in any order, so insert by id. A `since` that is too old gives "
+        "`TimelineReset`."
+    )
+    async def home_timeline_events(
+        self, info: Info, since: Since = None
+    ) -> AsyncGenerator[TimelineEvent, None]:
+        context, shape = info.context, selection_of(info).derive(_EventShape)
+        context.require_viewer()
+        if context.hub is None:
+            raise BadUserInput("query", "A subscription needs a WebSocket or an event stream.")
+        position = None if since is None else decode_live_cursor(since)
+        with closing(await context.hub.subscribe(context.caller, position)) as stream:
+            while updates := await stream.receive():
+                was_open = stream.is_open
+                for event in await _present(stream.relationships, updates, shape):
+                    # A block or a sign-out also stops what was about to be sent.
+                    if stream.is_open != was_open:
+                        break
+                    yield event
+                # Or each idle stream would keep its last batch's records in memory.
+                updates.clear()
+
+
+async def _present(
+    viewer: Relationships, updates: list[Update], shape: _EventShape
+) -> list[TimelineEvent]:
+    """The posts of a backlog have one audience, and so are loaded together."""
+    post_ids: dict[Audience, list[int]] = {}
+    for change, _ in updates:
+        if isinstance(change, changes.Added):
+            post_ids.setdefault(change.audience, []).append(change.post_id)
+    builders = {
+        audience: await _load(audience, viewer, ids, shape.post)
+        for audience, ids in post_ids.items()
+    }
+    return [_event(update, builders, shape) for update in updates]
+
+
+async def _load(
+    audience: Audience, viewer: Relationships, post_ids: list[int], shape: PostShape
+) -> Builder:
+    records = Records(audience.viewpoint(viewer))
+    async with audience:
+        await records.load_posts(post_ids, shape)
+        details = await audience.details(
+            viewer.viewer_id, records.detail_post_ids, records.detail_account_ids
+        )
+    return Builder(records, details)
+
+
+def _event(update: Update, builders: dict[Audience, Builder], shape: _EventShape) -> TimelineEvent:
+    cursor = encode_live_cursor(update.position)
+    match update.change:
+        case changes.Added(post_id, audience):
+            edge = PostEdge(
+                cursor=encode_home_cursor(post_id, update.position) if shape.edge_cursor else "",
+                node=builders[audience].post(post_id, shape.post),
+            )
+            return PostAdded(live_cursor=cursor, edge=edge)
+        case changes.Removed(post_id, is_deleted):
+            return PostRemoved(
+                live_cursor=cursor,
+                post_id=strawberry.ID(global_post_id(post_id)),
+                reason=RemovalReason.DELETED if is_deleted else RemovalReason.HIDDEN,
+            )
+        case changes.CaughtUp():
+            return CaughtUp(live_cursor=cursor)
+        case changes.Reset(cause):
+            return TimelineReset(live_cursor=cursor, reason=ResetReason[cause.name])
