@@ -47,3 +47,7 @@ def parse_user_id(global_id: str) -> int | None:
 def _parse(pattern: re.Pattern[str], global_id: str) -> int | None:
     match = pattern.fullmatch(global_id)
     return int(match[1]) if match and int(match[1]) <= MAX_ID else None
+
+
+def rfc3339(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

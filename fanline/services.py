@@ -9,6 +9,7 @@ from fanline.cache.client import Cache
 from fanline.errors import CommandFailed
 from fanline.limits.rates import RateLimiter
 from fanline.outbox.queue import Queue
+from fanline.search.client import SearchClient
 from fanline.settings import Settings
 from fanline.storage.database import Database
 from fanline.storage.engines import DatabaseUnavailable
@@ -24,6 +25,7 @@ class Services:
     cache: Cache
     queue: Queue
     limiter: RateLimiter
+    search: SearchClient
 
 
 @asynccontextmanager
@@ -54,8 +56,11 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         stack.push_async_callback(cache.close)
         queue = Queue(settings, pulse)
         stack.push_async_callback(queue.close)
+        search = SearchClient(settings)
+        stack.push_async_callback(search.close)
         await stack.enter_async_context(in_background(pulse.keep_polling(), cache.keep_checking()))
-        yield Services(settings, database, pulse, cache, queue, RateLimiter(settings, queue.redis))
+        limiter = RateLimiter(settings, queue.redis)
+        yield Services(settings, database, pulse, cache, queue, limiter, search)
 
 
 @asynccontextmanager

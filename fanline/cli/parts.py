@@ -1,3 +1,62 @@
+"""The commands that run one part of Fanline against the servers named in the environment."""
+
+import asyncio
+import signal
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fanline.cli.running import run_with_services
+
+if TYPE_CHECKING:
+    from fanline.services import Services
+
 commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+) -> None:
+    """Serve the GraphQL API and the web client."""
+    from fanline.logs import configure_logging
+    from fanline.server.app import create_app
+    from fanline.server.serving import run_server
+    from fanline.settings import load_settings
+
+    settings = load_settings()
+    configure_logging(settings)
+    run_server(create_app(settings), settings, host, port)
+
+
+@commands.command()
+def worker() -> None:
+    """Fan posts out, index them and clean up. Run as many as you need."""
+    from fanline.workers.main import work
+
+    async def work_until_told_to_stop(services: "Services") -> None:
+        working = asyncio.create_task(work(services))
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
+        with suppress(asyncio.CancelledError):
+            await working
+
+    run_with_services(work_until_told_to_stop)
+
+
+@commands.command()
+def migrate() -> None:
+    """Bring the database's schema up to date. Safe to repeat, and to run twice at once."""
+    from fanline.services import open_database
+    from fanline.settings import load_settings
+    from fanline.storage import housekeeping, revisions
+
+    async def run() -> None:
+        async with open_database(load_settings()) as database:
+            await revisions.migrate(database)
+            await housekeeping.make_partitions_ahead(database)
+
+    asyncio.run(run())
+    typer.echo("The database is up to date.")

@@ -1,3 +1,133 @@
+"""The commands that check and mend timelines."""
+
+import asyncio
+import re
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fanline.cli.running import run_with_services
+from fanline.errors import CommandFailed
+from fanline.ids import global_post_id
+
+if TYPE_CHECKING:
+    from fanline.services import Services
+    from fanline.timeline.verification import Comparison
+
 commands = typer.Typer()
+cache = typer.Typer(help="Manage the cache.", no_args_is_help=True)
+commands.add_typer(cache, name="cache")
+
+_AGO = re.compile(r"([0-9]{1,5})([smhd])")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+@commands.command()
+def token(handle: Annotated[str, typer.Argument(help="The account's handle.")]) -> None:
+    """Print a new token for an account."""
+    from fanline.accounts.sessions import create_session
+    from fanline.visibility import Viewpoint
+
+    async def make_token(services: "Services") -> str:
+        for account_id in (
+            await Viewpoint(services, None).account_ids_by_handle([handle])
+        ).values():
+            return (await create_session(services, account_id)).token
+        raise CommandFailed(f"No account has the handle {handle!r}.")
+
+    typer.echo(run_with_services(make_token))
+
+
+@commands.command()
+def verify(
+    sample: Annotated[int, typer.Option(min=1, help="How many accounts to check.")] = 100,
+    depth: Annotated[int, typer.Option(min=1, help="How many posts of each timeline.")] = 2000,
+) -> None:
+    """Compare served timelines with their definition in SQL. Exits with 1 on a difference."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from fanline.timeline.verification import sample_accounts, verify_timeline
+
+    async def compare(services: "Services") -> dict[str, "Comparison"]:
+        accounts = await sample_accounts(services, sample)
+        console = Console(stderr=True)
+        return {
+            handle: await verify_timeline(services, account_id, depth)
+            for account_id, handle in track(
+                accounts.items(),
+                "Comparing",
+                console=console,
+                transient=True,
+                disable=not console.is_terminal,
+            )
+        }
+
+    comparisons = run_with_services(compare)
+    faulty = {handle: each for handle, each in comparisons.items() if not each.is_clean}
+    for handle, comparison in faulty.items():
+        typer.echo(f"@{handle}: {_describe(comparison)}")
+    posts = sum(each.compared for each in comparisons.values())
+    outcome = f"{len(faulty):,} differ" if faulty else "no difference"
+    typer.echo(f"Compared {len(comparisons):,} timelines with {posts:,} posts: {outcome}.")
+    if faulty:
+        typer.echo("`fanline cache reset` has every timeline rebuilt from PostgreSQL.")
+        raise typer.Exit(1)
+
+
+def _describe(comparison: "Comparison") -> str:
+    faults = [
+        f"{len(ids)} {what}, such as {global_post_id(ids[0])}"
+        for what, ids in (("missing", comparison.missing), ("unexpected", comparison.unexpected))
+        if ids
+    ]
+    return "; ".join(faults if comparison.is_in_order else [*faults, "repeated or out of order"])
+
+
+@commands.command()
+def replay(
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="2026-01-31T09:00:00Z (UTC unless it says), or ago: 30m, 2h, 1d."
+        ),
+    ] = None,
+    parked: Annotated[bool, typer.Option("--parked", help="Only the parked events.")] = False,
+) -> None:
+    """Have the workers run outbox events again. Safe to repeat."""
+    from fanline.outbox import entries
+
+    if since is None and not parked:
+        raise CommandFailed("Say which events to replay, with --since, --parked or both.")
+    start = datetime.fromtimestamp(0, UTC) if since is None else _parse_time(since)
+    count = run_with_services(
+        lambda services: entries.replay(services.database, start, only_parked=parked)
+    )
+    typer.echo(f"{count:,} outbox entries are due again.")
+
+
+def _parse_time(typed: str) -> datetime:
+    if ago := _AGO.fullmatch(typed):
+        return datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+    try:
+        moment = datetime.fromisoformat(typed)
+    except ValueError:
+        raise CommandFailed(
+            f"--since takes a time such as 2026-01-31T09:00:00Z, or 30m, 2h or 1d, not {typed!r}."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@cache.command()
+def reset() -> None:
+    """Start a new generation: nothing cached so far is believed, and open streams are reset."""
+    from fanline.storage.pulse import MAX_AGE_SECONDS, start_generation
+
+    async def start(services: "Services") -> None:
+        async with services.database.write() as connection:
+            await start_generation(connection)
+        await asyncio.sleep(MAX_AGE_SECONDS)
+
+    run_with_services(start)
+    typer.echo("Every process has moved to a new cache generation.")

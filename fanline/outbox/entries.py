@@ -66,7 +66,7 @@ _FAIL = text(f"""
 _REPLAY = text("""
     UPDATE outbox SET finished_at = NULL, parked_at = NULL, last_error = NULL, attempts = 0,
                       checkpoint = 0, due_at = clock_timestamp()
-    WHERE created_at >= :since
+    WHERE created_at >= :since AND (parked_at IS NOT NULL OR NOT :only_parked)
 """)
 
 
@@ -141,10 +141,11 @@ async def fail(database: Database, claim: Claim, error: Exception) -> None:
     await database.run(_FAIL, id=claim.id, error=_describe(error))
 
 
-async def replay(database: Database, since: datetime) -> int:
+async def replay(database: Database, since: datetime, *, only_parked: bool = False) -> int:
     """Makes every entry written since then due again, and returns how many there are."""
     async with database.bulk() as connection:
-        return (await connection.execute(_REPLAY, {"since": since})).rowcount
+        replayed = await connection.execute(_REPLAY, {"since": since, "only_parked": only_parked})
+        return replayed.rowcount
 
 
 def _describe(error: Exception) -> str:

@@ -29,6 +29,7 @@ class _PostEvent(_Event, frozen=True):
     post_id: int
     repost_of_id: int | None = None
     reply_to_author_id: int | None = None
+    repost_of_author_id: int | None = None
 
     def consumers(self) -> tuple[Consumer, ...]:
         return (Consumer.TIMELINE,) if self.repost_of_id else (Consumer.TIMELINE, Consumer.SEARCH)
@@ -55,6 +56,8 @@ class AccountChanged(_Event, frozen=True):
     handles: tuple[str, ...] = ()
     """Lower-case handles that it took or gave up."""
     visibility_changed: bool = False
+    only_protection: bool = False
+    """Whether only `is_protected` changed the visibility, so that followers see what they saw."""
 
     is_urgent = True
 

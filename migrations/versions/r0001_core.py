@@ -29,6 +29,7 @@ CREATE TABLE users (
 ) WITH (fillfactor = 85);
 CREATE UNIQUE INDEX users_handle ON users (lower(handle));
 CREATE UNIQUE INDEX users_external_id ON users (external_id);
+CREATE INDEX users_pulled ON users (id) WHERE delivery <> 'push';
 
 CREATE TABLE sessions (
     token_hash text PRIMARY KEY,
@@ -115,7 +116,7 @@ CREATE TABLE reposts (
 CREATE INDEX reposts_original_author ON reposts (original_author_id, author_id);
 
 CREATE TABLE likes (post_id bigint, user_id bigint, PRIMARY KEY (post_id, user_id));
-CREATE INDEX likes_user ON likes (user_id);
+CREATE INDEX likes_user ON likes (user_id, post_id);
 
 CREATE TABLE post_counts (
     post_id bigint PRIMARY KEY,
@@ -128,6 +129,7 @@ CREATE TABLE idempotency_keys (
     author_id bigint,
     key text,
     post_id bigint NOT NULL,
+    fingerprint text,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (author_id, key)
 );
@@ -151,6 +153,7 @@ CREATE TABLE outbox (
 CREATE INDEX outbox_due ON outbox (consumer, due_at) WHERE finished_at IS NULL;
 CREATE INDEX outbox_finished ON outbox (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX outbox_account ON outbox (account_id, finished_at) WHERE consumer = 'timeline';
+CREATE INDEX outbox_visibility ON outbox (finished_at) WHERE event ? 'visibility_changed';
 
 CREATE TABLE system_state (
     id bigint PRIMARY KEY CHECK (id = 1),

@@ -13,6 +13,7 @@ class User(Base):
     __table_args__ = (
         Index("users_handle", text("lower(handle)"), unique=True),
         Index("users_external_id", "external_id", unique=True),
+        Index("users_pulled", "id", postgresql_where=text("delivery <> 'push'")),
     )
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True)

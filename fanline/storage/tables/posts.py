@@ -62,7 +62,7 @@ class Repost(Base):
 
 class Like(Base):
     __tablename__ = "likes"
-    __table_args__ = (Index("likes_user", "user_id"),)
+    __table_args__ = (Index("likes_user", "user_id", "post_id"),)
 
     post_id: Mapped[Key]
     user_id: Mapped[Key]
@@ -86,4 +86,6 @@ class IdempotencyKey(Base):
     author_id: Mapped[Key]
     key: Mapped[str] = mapped_column(primary_key=True)
     post_id: Mapped[int]
+    fingerprint: Mapped[str | None]
+    """A hash of the content; null once the post is deleted."""
     created_at: Mapped[Now]

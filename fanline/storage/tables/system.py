@@ -20,6 +20,11 @@ class OutboxEntry(Base):
             "finished_at",
             postgresql_where=text("consumer = 'timeline'"),
         ),
+        Index(
+            "outbox_visibility",
+            "finished_at",
+            postgresql_where=text("event ? 'visibility_changed'"),
+        ),
     )
 
     id: Mapped[int] = mapped_column(Identity(), primary_key=True)

@@ -1,0 +1,126 @@
+"""A Fanline in this process, on real servers, in which the test plays the worker."""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+from redis.asyncio import Redis
+from sqlalchemy import text
+
+from fanline.accounts.profiles import create_account
+from fanline.outbox.changes import changing
+from fanline.posts.writing import Draft, create_post
+from fanline.services import open_database, open_services
+from fanline.settings import Settings
+from fanline.storage.revisions import migrate
+from fanline.storage.tables import Base
+from fanline.timeline.pages import home_page
+from fanline.visibility import Viewpoint
+from fanline.workers.events import dispatchers
+
+SERVICE_KEY = "a-service-key-for-tests"
+KEPT_TABLES = {"system_state", "cache_nodes"}
+
+
+class World:
+    def __init__(self, services, cache_redis):
+        self.services = services
+        self.settings = services.settings
+        self.cache_redis = cache_redis
+
+    async def empty(self):
+        deletions = ", ".join(
+            f"emptied_{name} AS (DELETE FROM {name})"
+            for name in Base.metadata.tables
+            if name not in KEPT_TABLES
+        )
+        await self.services.database.run(text(f"WITH {deletions} SELECT"))
+        await self.cache_redis.flushall()
+        await self.services.queue.redis.flushall()
+
+    async def sql(self, statement, **parameters):
+        async with self.services.database.write() as connection:
+            result = await connection.execute(text(statement), parameters)
+            return result.all() if result.returns_rows else None
+
+    async def drain(self):
+        """Does what a worker would, apart from indexing, until no event is due."""
+        workers = dispatchers(self.services).values()
+        while sum([await worker.run_oldest() for worker in workers]):
+            pass
+        failed = await self.sql("""
+            SELECT last_error FROM outbox
+            WHERE finished_at IS NULL AND last_error IS NOT NULL AND consumer <> 'search'
+        """)
+        assert not failed
+
+    async def account(self, handle):
+        async with changing(self.services) as change:
+            return await create_account(change, handle)
+
+    async def accounts(self, handles):
+        return [await self.account(handle) for handle in handles.split()]
+
+    async def post(self, author_id, words="hello", **draft):
+        return await create_post(self.services, author_id, Draft(words, **draft))
+
+    async def page(self, viewer_id, size=20, **arguments):
+        return await home_page(Viewpoint(self.services, viewer_id), size, **arguments)
+
+    async def timeline(self, viewer_id, page_size=20):
+        """Every id in the home timeline, by walking its pages."""
+        ids, has_next = [], True
+        while has_next:
+            page = await self.page(viewer_id, page_size, after=ids[-1] if ids else None)
+            assert len(page.posts) == page_size or not page.has_next
+            ids += [post.id for post in page.posts]
+            has_next = page.has_next
+        return ids
+
+
+@asynccontextmanager
+async def open_world(settings):
+    async with open_services(settings) as services, Redis.from_url(settings.cache_url) as cache:
+        yield World(services, cache)
+
+
+@pytest.fixture(scope="session")
+async def make_settings(database_url, cache_url, queue_url):
+    """Settings for this process's migrated database and its two Redis servers."""
+
+    def make(**overrides):
+        defaults = {
+            "database_url": database_url,
+            "cache_url": cache_url,
+            "queue_url": queue_url,
+            "service_key": SERVICE_KEY,
+            "password_cost": "test",
+            "rate_limits": "off",
+            # A busy machine must not look like an outage.
+            "cache_timeout_seconds": 10,
+        }
+        return Settings(**defaults | overrides)
+
+    async with open_database(make()) as database:
+        await migrate(database)
+    return make
+
+
+@pytest.fixture
+async def make_world(make_settings):
+    """The first world of a test starts empty. Further ones are other processes on the same data."""
+    worlds = []
+    async with AsyncExitStack() as stack:
+
+        async def make(**overrides):
+            world = await stack.enter_async_context(open_world(make_settings(**overrides)))
+            if not worlds:
+                await world.empty()
+            worlds.append(world)
+            return world
+
+        yield make
+
+
+@pytest.fixture
+async def world(make_world):
+    return await make_world()

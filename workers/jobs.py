@@ -1,0 +1,32 @@
+"""The arq jobs and cron entries of the main queue."""
+
+from contextlib import suppress
+
+from arq import cron
+
+from fanline.errors import ServiceUnavailable
+from fanline.outbox.events import Consumer
+from fanline.storage import housekeeping
+from fanline.workers.events import dispatchers
+from fanline.workers.runner import Context
+
+
+async def handle_entries(context: Context, consumer: str, entry_ids: list[int]) -> None:
+    # In an outage the entries stay unfinished, for the sweeper.
+    with suppress(ServiceUnavailable):
+        await dispatchers(context["services"])[Consumer(consumer)].run_these(entry_ids)
+
+
+async def make_partitions_ahead(context: Context) -> None:
+    await housekeeping.make_partitions_ahead(context["services"].database)
+
+
+async def prune(context: Context) -> None:
+    await housekeeping.prune(context["services"].database)
+
+
+JOBS = [handle_entries]
+CRON_JOBS = [
+    cron(make_partitions_ahead, minute=7, run_at_startup=True),
+    cron(prune, second=30, run_at_startup=True),
+]

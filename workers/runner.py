@@ -1,0 +1,70 @@
+"""Runs arq, and keeps it running."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import structlog
+from arq.cron import CronJob
+from arq.worker import Function, Worker
+from redis import RedisError
+
+from fanline.outbox.queue import connect_queue
+from fanline.services import Services
+
+log = structlog.get_logger()
+
+Context = dict[Any, Any]
+"""What arq hands to a job. `services` is ours."""
+
+_JOBS_AT_ONCE = 32
+# Longer work is cut off, and the sweeper goes on from its checkpoint with no time limit.
+_JOB_SECONDS = 60
+_GRACE_SECONDS = 3
+_RECONNECT_SECONDS = 0.5
+
+
+async def keep_working(
+    services: Services,
+    queue: str,
+    functions: Sequence[Any | Function],
+    cron_jobs: Sequence[CronJob] = (),
+    poll_seconds: float = 0.015,
+) -> None:
+    """Until cancelled. A Redis restart ends an arq worker for good, so a new one takes over."""
+    while True:
+        redis = connect_queue(services.settings)
+        worker = Worker(
+            functions,
+            queue_name=queue,
+            cron_jobs=cron_jobs,
+            redis_pool=redis,
+            ctx={"services": services},
+            handle_signals=False,
+            poll_delay=poll_seconds,
+            max_jobs=_JOBS_AT_ONCE,
+            job_timeout=_JOB_SECONDS,
+            # The outbox records outcomes and does the retrying.
+            keep_result=0,
+            max_tries=1,
+            retry_jobs=False,
+            job_serializer=msgspec.json.encode,
+            job_deserializer=msgspec.json.decode,
+        )
+        try:
+            await worker.main()
+        except (RedisError, OSError) as error:
+            log.warning("the queue is away", queue=queue, cause=type(error).__name__)
+        finally:
+            await _let_jobs_end(worker)
+            await redis.aclose(close_connection_pool=True)
+        await asyncio.sleep(_RECONNECT_SECONDS)
+
+
+async def _let_jobs_end(worker: Worker) -> None:
+    if jobs := list(worker.tasks.values()):
+        await asyncio.wait(jobs, timeout=_GRACE_SECONDS)
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
