@@ -7,10 +7,10 @@ checksum catches damage; a made-up cursor only picks a position in what its send
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from enum import IntEnum
-from typing import NamedTuple
 from zlib import crc32
 
 from fanline.errors import InvalidCursor
+from fanline.timeline.position import LivePosition
 
 _CHECKSUM_BYTES = 4
 # Longer than any cursor of ours, so that a huge one is refused without being decoded.
@@ -33,14 +33,6 @@ class CursorKind(IntEnum):
     SEARCH_NEWEST = 11
     SEARCH_RELEVANCE = 12
     SEARCH_USERS = 13
-
-
-class LivePosition(NamedTuple):
-    """What a live cursor says: the cache generation, the relationship version, a database time."""
-
-    generation: int
-    version: int
-    time: int
 
 
 def encode_cursor(kind: CursorKind, *numbers: int) -> str:

@@ -1,6 +1,5 @@
 """The two custom scalars. A schema takes `SCALARS` as its `scalar_map`."""
 
-from datetime import UTC, datetime
 from typing import NewType
 
 import strawberry
@@ -9,11 +8,6 @@ from strawberry.types.scalar import ScalarDefinition
 
 # Already text, so that execution only copies it. No argument has this type.
 DateTime = NewType("DateTime", str)
-
-
-def format_time(moment: datetime) -> DateTime:
-    """Always to the millisecond, so that times sort as strings."""
-    return DateTime(moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z")
 
 
 SCALARS: dict[object, ScalarDefinition] = {

@@ -56,7 +56,9 @@ class CaughtUp(TimelineEvent):
 @strawberry.enum(description="Why events cannot bring the client's pages up to date.")
 class ResetReason(Enum):
     RELATIONSHIPS_CHANGED = strawberry.enum_value(
-        "RELATIONSHIPS_CHANGED", description="A follow, mute or block changed what belongs there."
+        "RELATIONSHIPS_CHANGED",
+        description="A follow, mute or block changed what belongs there, or an account in it "
+        "was suspended, restored, deleted or protected.",
     )
     TOO_FAR_BEHIND = strawberry.enum_value(
         "TOO_FAR_BEHIND", description="The client has missed more than can be replayed."

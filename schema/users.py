@@ -49,7 +49,7 @@ class User(Node):
         description="Whether the viewer follows this account, or has asked to."
     )
     viewer_shows_reposts: bool = strawberry.field(
-        description="Whether the viewer follows this account and takes its reposts too."
+        description="Whether the viewer follows this account, or has asked to, with reposts on."
     )
     follows_viewer: bool = strawberry.field(description="Whether this account follows the viewer.")
     viewer_has_muted: bool = strawberry.field(description="Whether the viewer mutes this account.")

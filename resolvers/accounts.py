@@ -1,0 +1,119 @@
+"""Signing up, in and out, and changing one's own account."""
+
+from typing import Annotated
+
+import strawberry
+
+from fanline.accounts import credentials, deletion, profiles, sessions
+from fanline.accounts.rules import lookup_handle
+from fanline.errors import BadUserInput
+from fanline.ids import global_user_id, rfc3339
+from fanline.limits.rates import Action
+from fanline.resolvers.arguments import changes_in, user_id_from
+from fanline.resolvers.context import Info
+from fanline.resolvers.presenter import present_user
+from fanline.resolvers.selection import selection_of
+from fanline.schema.inputs import ChangePasswordInput, SignInInput, SignUpInput, UpdateProfileInput
+from fanline.schema.payloads import DeletePayload, SessionPayload, SignOutPayload, UserPayload
+from fanline.schema.scalars import DateTime
+
+
+async def session_payload(info: Info, session: sessions.NewSession) -> SessionPayload:
+    viewpoint = info.context.look_again(as_account=session.account_id)
+    return SessionPayload(
+        token=session.token,
+        expires_at=DateTime(rfc3339(session.expires_at)),
+        user=await present_user(viewpoint, session.account_id, selection_of(info)["user"]),
+    )
+
+
+@strawberry.type
+class AccountMutations:
+    @strawberry.mutation(
+        description="Makes an account and signs it in. CONFLICT if the handle is taken; "
+        "FORBIDDEN where the operator has closed sign-up."
+    )
+    async def sign_up(
+        self,
+        info: Info,
+        input: Annotated[SignUpInput, strawberry.argument(description="The new account.")],
+    ) -> SessionPayload:
+        await info.context.spend(Action.SIGN_UP)
+        session = await credentials.sign_up(
+            info.context.services, input.handle, input.password, input.display_name
+        )
+        return await session_payload(info, session)
+
+    @strawberry.mutation(
+        description="Trades a handle and password for a token, or is UNAUTHENTICATED."
+    )
+    async def sign_in(
+        self,
+        info: Info,
+        input: Annotated[SignInInput, strawberry.argument(description="The credentials.")],
+    ) -> SessionPayload:
+        # Every spelling of a handle shares one allowance of guesses.
+        await info.context.spend(Action.SIGN_IN, lookup_handle(input.handle) or input.handle)
+        session = await credentials.sign_in(info.context.services, input.handle, input.password)
+        return await session_payload(info, session)
+
+    @strawberry.mutation(description="Revokes this request's token, and closes its subscriptions.")
+    async def sign_out(
+        self,
+        info: Info,
+        everywhere: Annotated[
+            bool, strawberry.argument(description="Revoke all of the account's other tokens too.")
+        ] = False,
+    ) -> SignOutPayload:
+        context = info.context
+        context.require_viewer()
+        revoked = await sessions.sign_out(context.services, context.caller, everywhere)
+        return SignOutPayload(revoked_count=revoked)
+
+    @strawberry.mutation(
+        description="Sets a new password and signs out every device. Go on with the token returned."
+    )
+    async def change_password(
+        self,
+        info: Info,
+        input: Annotated[ChangePasswordInput, strawberry.argument(description="Both passwords.")],
+    ) -> SessionPayload:
+        viewer_id = info.context.require_viewer()
+        await info.context.spend(Action.SIGN_IN)
+        session = await credentials.change_password(
+            info.context.services, viewer_id, input.current_password, input.new_password
+        )
+        return await session_payload(info, session)
+
+    @strawberry.mutation(description="Changes the viewer's profile or protection.")
+    async def update_profile(
+        self,
+        info: Info,
+        input: Annotated[UpdateProfileInput, strawberry.argument(description="What to change.")],
+    ) -> UserPayload:
+        context = info.context
+        viewer_id = context.require_viewer()
+        await context.spend(Action.FOLLOW)
+        await profiles.update_profile(context.services, viewer_id, changes_in(input))
+        selection = selection_of(info)["user"]
+        return UserPayload(user=await present_user(context.look_again(), viewer_id, selection))
+
+    @strawberry.mutation(
+        description="Hides an account and all that it did at once, then erases it for good."
+    )
+    async def delete_account(
+        self,
+        info: Info,
+        user_id: Annotated[
+            strawberry.ID | None,
+            strawberry.argument(description="The viewer if left out. Others take the service key."),
+        ] = None,
+    ) -> DeletePayload:
+        context = info.context
+        if user_id is None and context.caller.is_service:
+            raise BadUserInput("userId", "With the service key, give the userId to delete.")
+        account_id = context.require_viewer() if user_id is None else user_id_from(user_id)
+        if account_id != context.caller.account_id:
+            context.require_service()
+        await deletion.delete_account(context.services, account_id)
+        return DeletePayload(deleted_id=strawberry.ID(global_user_id(account_id)))

@@ -1,0 +1,84 @@
+"""Follows, mutes and blocks. Each sets a state, so repeating one changes nothing."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Annotated
+
+import strawberry
+
+from fanline.graph import follows, shields
+from fanline.limits.rates import Action
+from fanline.resolvers.arguments import UserId, user_id_from
+from fanline.resolvers.context import Info
+from fanline.resolvers.presenter import present_user
+from fanline.resolvers.selection import selection_of
+from fanline.schema.payloads import RelationshipPayload
+from fanline.schema.viewer import Viewer
+from fanline.services import Services
+
+
+async def _relate(
+    info: Info, change: Callable[[Services, int, int], Awaitable[None]], user_id: str
+) -> RelationshipPayload:
+    context = info.context
+    viewer_id, other_id = context.require_viewer(), user_id_from(user_id)
+    await context.spend(Action.FOLLOW)
+    await change(context.services, viewer_id, other_id)
+    viewpoint, selection = context.look_again(), selection_of(info)
+    return RelationshipPayload(
+        user=await present_user(viewpoint, other_id, selection["user"]),
+        viewer=Viewer(user=await present_user(viewpoint, viewer_id, selection["viewer"]["user"])),
+    )
+
+
+@strawberry.type
+class GraphMutations:
+    @strawberry.mutation(
+        description="Follows an account or, if it is protected, asks to. "
+        "Its earlier posts join the home timeline at once."
+    )
+    async def follow(
+        self,
+        info: Info,
+        user_id: UserId,
+        show_reposts: Annotated[
+            bool | None,
+            strawberry.argument(
+                description="Whether to take its reposts too. "
+                "If left out: yes for a new follow, and unchanged for an existing one."
+            ),
+        ] = None,
+    ) -> RelationshipPayload:
+        return await _relate(info, partial(follows.follow, show_reposts=show_reposts), user_id)
+
+    @strawberry.mutation(description="Stops following an account, or takes back a request to.")
+    async def unfollow(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, follows.unfollow, user_id)
+
+    @strawberry.mutation(description="Accepts an account's request to follow the viewer.")
+    async def approve_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, follows.approve_follower, user_id)
+
+    @strawberry.mutation(description="Makes an account stop following, or turns its request down.")
+    async def remove_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, follows.remove_follower, user_id)
+
+    @strawberry.mutation(
+        description="Keeps an account out of the viewer's home timeline, without its knowing."
+    )
+    async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, shields.mute, user_id)
+
+    @strawberry.mutation(description="Lets a muted account back into the home timeline.")
+    async def unmute(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, shields.unmute, user_id)
+
+    @strawberry.mutation(
+        description="Hides each account's posts from the other, and ends any follow between them."
+    )
+    async def block(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, shields.block, user_id)
+
+    @strawberry.mutation(description="Lifts the viewer's block. The follows it ended stay ended.")
+    async def unblock(self, info: Info, user_id: UserId) -> RelationshipPayload:
+        return await _relate(info, shields.unblock, user_id)

@@ -1,0 +1,84 @@
+"""The lists that hang off posts and users, batched: one field of a whole page is one listing."""
+
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from strawberry.dataloader import DataLoader
+
+from fanline.graph.listings import count_follow_requests
+from fanline.listing import Window
+from fanline.resolvers import connections
+from fanline.resolvers.cursors import CursorKind, decode_cursor, decode_post_cursor
+from fanline.resolvers.paging import page_size
+from fanline.resolvers.selection import selection_of
+from fanline.schema.nested import AnyInfo, FollowList, OwnList
+from fanline.schema.posts import Post, PostConnection
+from fanline.schema.users import UserConnection
+from fanline.visibility import Viewpoint
+
+T = TypeVar("T")
+
+
+class NestedLoaders:
+    """The schema's `NestedFields`, for one viewpoint."""
+
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        self.viewpoint = viewpoint
+        self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
+
+    async def posts_by(
+        self, info: AnyInfo, user: int, with_replies: bool, first: int | None, after: str | None
+    ) -> PostConnection | None:
+        window = _post_window(CursorKind.PROFILE, user, first, after)
+        return await self._load(window, connections.profiles, selection_of(info), with_replies)
+
+    async def replies_to(
+        self, info: AnyInfo, post: int, first: int | None, after: str | None
+    ) -> PostConnection:
+        window = _post_window(CursorKind.REPLIES, post, first, after)
+        return await self._load(window, connections.replies, selection_of(info))
+
+    async def ancestors_of(self, info: AnyInfo, post: int) -> list[Post]:
+        return await self._load(post, connections.ancestors, selection_of(info))
+
+    async def follow_list(
+        self, info: AnyInfo, which: FollowList, user: int, first: int | None, after: str | None
+    ) -> UserConnection | None:
+        window = _account_window(which, user, first, after)
+        return await self._load(window, connections.follow_lists, selection_of(info), which)
+
+    async def own_list(
+        self, info: AnyInfo, which: OwnList, first: int | None, after: str | None
+    ) -> UserConnection:
+        window = _account_window(which, self._viewer_id, first, after)
+        return await self._load(window, connections.account_lists, selection_of(info), which)
+
+    async def follow_request_count(self) -> int:
+        return await count_follow_requests(self.viewpoint.services, self._viewer_id)
+
+    @property
+    def _viewer_id(self) -> int:
+        assert self.viewpoint.viewer_id is not None, "Only a viewer is given a Viewer."
+        return self.viewpoint.viewer_id
+
+    def _load(
+        self, key: Hashable, batch: Callable[..., Awaitable[Sequence[T]]], *shared: Hashable
+    ) -> Awaitable[T]:
+        """Keys that agree in `shared` go to one call of `batch(viewpoint, *shared, keys)`."""
+        loader = self._loaders.get((batch, shared))
+        if loader is None:
+            loader = DataLoader(partial(batch, self.viewpoint, *shared))
+            self._loaders[batch, shared] = loader
+        return loader.load(key)
+
+
+def _post_window(kind: CursorKind, owner: int, first: int | None, after: str | None) -> Window:
+    position = None if after is None else decode_post_cursor(after, kind)
+    return Window(owner, page_size(first), position)
+
+
+def _account_window(which: str, owner: int, first: int | None, after: str | None) -> Window:
+    _, kind = connections.ACCOUNT_LISTS[which]
+    position = None if after is None else decode_cursor(after, kind, 1)[0]
+    return Window(owner, page_size(first), position)

@@ -1,0 +1,112 @@
+"""Writing, deleting, liking and reposting."""
+
+from typing import Annotated
+
+import strawberry
+
+from fanline.ids import global_post_id
+from fanline.limits.rates import Action
+from fanline.posts import deletion, likes, reposts, writing
+from fanline.posts.rules import Media
+from fanline.resolvers.arguments import PostId, post_id_from
+from fanline.resolvers.context import Info
+from fanline.resolvers.cursors import CursorKind, encode_cursor
+from fanline.resolvers.presenter import present_post
+from fanline.resolvers.selection import selection_of
+from fanline.schema.inputs import CreatePostInput
+from fanline.schema.payloads import (
+    CreatePostPayload,
+    DeletePayload,
+    PostPayload,
+    RepostPayload,
+    UndoRepostPayload,
+)
+from fanline.schema.posts import Post, PostEdge
+
+
+def _draft(input: CreatePostInput) -> writing.Draft:
+    parent, quoted = input.reply_to_id, input.quote_of_id
+    return writing.Draft(
+        text=input.text,
+        media=tuple(Media(m.url, m.alt_text, m.width, m.height) for m in input.media or ()),
+        metadata=input.metadata,
+        reply_to_id=None if parent is None else post_id_from(parent, "replyToId"),
+        quote_of_id=None if quoted is None else post_id_from(quoted, "quoteOfId"),
+        idempotency_key=input.idempotency_key,
+    )
+
+
+async def _post(info: Info, post_id: int) -> Post:
+    """The payload's `post`, as it is after the write."""
+    return await present_post(info.context.look_again(), post_id, selection_of(info)["post"])
+
+
+async def _edge(info: Info, post_id: int) -> PostEdge:
+    """The payload's `edge`. It comes after `_post`, and shares what that loaded."""
+    node = await present_post(info.context.viewpoint, post_id, selection_of(info)["edge"]["node"])
+    return PostEdge(cursor=encode_cursor(CursorKind.NEW_POST, post_id), node=node)
+
+
+@strawberry.type
+class PostMutations:
+    @strawberry.mutation(
+        description="Publishes a post. It is on the author's timeline when this returns, "
+        "and on followers' moments later."
+    )
+    async def create_post(
+        self,
+        info: Info,
+        input: Annotated[CreatePostInput, strawberry.argument(description="The post.")],
+    ) -> CreatePostPayload:
+        viewer_id = info.context.require_viewer()
+        await info.context.spend(Action.POST)
+        post_id = await writing.create_post(info.context.services, viewer_id, _draft(input))
+        return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
+
+    @strawberry.mutation(
+        description="Deletes one of the viewer's posts or, with the service key, anyone's. "
+        "Its reposts go with it; replies and quotes stay."
+    )
+    async def delete_post(
+        self,
+        info: Info,
+        post_id: Annotated[strawberry.ID, strawberry.argument(description="The post or repost.")],
+    ) -> DeletePayload:
+        context = info.context
+        viewer_id = None if context.caller.is_service else context.require_viewer()
+        await deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
+        return DeletePayload(deleted_id=post_id)
+
+    @strawberry.mutation(description="Likes a post. Doing it again changes nothing.")
+    async def like(self, info: Info, post_id: PostId) -> PostPayload:
+        viewer_id = info.context.require_viewer()
+        await info.context.spend(Action.LIKE)
+        original_id = await likes.like(info.context.services, viewer_id, post_id_from(post_id))
+        return PostPayload(post=await _post(info, original_id))
+
+    @strawberry.mutation(description="Takes back the viewer's like, if there is one.")
+    async def unlike(self, info: Info, post_id: PostId) -> PostPayload:
+        viewer_id = info.context.require_viewer()
+        await info.context.spend(Action.LIKE)
+        original_id = await likes.unlike(info.context.services, viewer_id, post_id_from(post_id))
+        return PostPayload(post=await _post(info, original_id))
+
+    @strawberry.mutation(
+        description="Shows a post to the viewer's followers. Doing it again gives the same repost. "
+        "FORBIDDEN for a protected account's post."
+    )
+    async def repost(self, info: Info, post_id: PostId) -> RepostPayload:
+        context = info.context
+        viewer_id = context.require_viewer()
+        await context.spend(Action.POST)
+        original, repost = await reposts.repost(context.services, viewer_id, post_id_from(post_id))
+        return RepostPayload(post=await _post(info, original), edge=await _edge(info, repost))
+
+    @strawberry.mutation(description="Removes the viewer's repost of a post, if there is one.")
+    async def undo_repost(self, info: Info, post_id: PostId) -> UndoRepostPayload:
+        services, viewer_id = info.context.services, info.context.require_viewer()
+        original, repost = await reposts.undo_repost(services, viewer_id, post_id_from(post_id))
+        return UndoRepostPayload(
+            post=await _post(info, original),
+            deleted_id=None if repost is None else strawberry.ID(global_post_id(repost)),
+        )
