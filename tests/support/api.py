@@ -1,0 +1,118 @@
+"""The whole API in this process, on top of a world.
+
+    async def test_a_post_reaches_a_follower(api):
+        ann, bob = await api.people("ann", "bob")
+        await ann.follow(bob)
+        post = await bob.post("hello")
+        await api.settle()
+        assert await ann.home() == [post]
+
+`await start_api(timeline_cap=4)` takes settings. `tests.support.people` has what people can do.
+"""
+
+import json
+from contextlib import AsyncExitStack, contextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
+
+import httpx
+import pytest
+from sqlalchemy import Engine, event
+
+from fanline.ids import IMPORTED_BIT, first_id_at, global_post_id, parse_post_id, parse_user_id
+from fanline.server.app import open_app
+from fanline.storage.partitions import ensure_partitions
+from tests.support.people import Client, Person
+from tests.support.world import SERVICE_KEY
+
+_UPSERT = """mutation ($handle: String!) {
+  upsertUser(input: {externalId: $handle, handle: $handle}) { user { id } } }"""
+_ADD_POSTS = """
+    WITH post AS (
+        INSERT INTO posts (id, author_id, text, reply_to_id, reply_to_author_id)
+        SELECT unnest(CAST(:ids AS bigint[])), :author, 'old', CAST(:parent AS bigint),
+               (SELECT author_id FROM posts WHERE id = :parent)
+        RETURNING id, author_id, reply_to_id
+    )
+    INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
+"""
+
+# Only the test's own task, and those it starts, see this: background polling is not counted.
+_statements = ContextVar("statements", default=None)
+
+
+@event.listens_for(Engine, "before_cursor_execute")
+def _note_statement(connection, cursor, statement, *_):
+    if (statements := _statements.get()) is not None:
+        statements.append(statement)
+
+
+class Api:
+    def __init__(self, world, http):
+        self.world = world
+        self.http = http
+        self.visitor = Client(self)
+        self.service = Client(self, SERVICE_KEY)
+
+    async def send(self, query, variables=None, token=None):
+        """The response's body, errors and all."""
+        headers = {"Content-Type": "application/json"}
+        if token is not None:
+            headers["Authorization"] = f"Bearer {token}"
+        # Escaped, as a browser sends it, so that a lone surrogate gets as far as the server.
+        body = json.dumps({"query": query, "variables": variables})
+        return (await self.http.post("/graphql", content=body, headers=headers)).json()
+
+    def client(self, token):
+        return Client(self, token)
+
+    async def person(self, handle):
+        user_id = (await self.service.get(_UPSERT, handle=handle))["user"]["id"]
+        session = await self.service.on_user("createSession", user_id, "token")
+        return Person(self, session["token"], user_id, handle)
+
+    async def people(self, *handles):
+        return [await self.person(handle) for handle in handles]
+
+    async def settle(self):
+        """Does all that a worker has to do."""
+        await self.world.drain()
+
+    @contextmanager
+    def sql(self):
+        """Gives a list that collects the SQL statements of requests made inside the block."""
+        statements = []
+        reset = _statements.set(statements)
+        try:
+            yield statements
+        finally:
+            _statements.reset(reset)
+
+    async def add_old_posts(self, author, count=1, *, age=timedelta(hours=1), reply_to=None):
+        """Fills timelines behind the API's back, with no counts or threads. Oldest id first."""
+        moment = datetime.now(UTC) - age
+        ids = [first_id_at(moment) + IMPORTED_BIT + 2 * number for number in range(count)]
+        await ensure_partitions(self.world.services.database, [moment])
+        parent = reply_to and parse_post_id(reply_to)
+        await self.world.sql(_ADD_POSTS, ids=ids, author=parse_user_id(author.id), parent=parent)
+        await self.world.cache_redis.flushall()
+        return [global_post_id(post_id) for post_id in ids]
+
+
+@pytest.fixture
+async def start_api(make_world):
+    """The first API of a test starts empty. Further ones are other processes on the same data."""
+    async with AsyncExitStack() as stack:
+
+        async def start(**settings):
+            world = await make_world(**settings)
+            app = await stack.enter_async_context(open_app(world.services))
+            http = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://fanline")
+            return Api(world, await stack.enter_async_context(http))
+
+        yield start
+
+
+@pytest.fixture
+async def api(start_api):
+    return await start_api()

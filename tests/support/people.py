@@ -1,0 +1,160 @@
+"""Clients of the GraphQL API, so that a test reads as a story: `await ann.follow(bob)`."""
+
+from dataclasses import dataclass
+
+HOME = """
+query ($first: Int, $after: String, $last: Int, $before: String) {
+  homeTimeline(first: $first, after: $after, last: $last, before: $before) {
+    liveCursor
+    pageInfo { hasNextPage hasPreviousPage startCursor endCursor }
+    edges { cursor node { id text author { handle } repostOf { id text } } }
+  }
+}"""
+
+
+def nodes(connection, field="id"):
+    return [edge["node"][field] for edge in connection["edges"]]
+
+
+class Refused(Exception):
+    """The API answered with errors. Has the first one's `code`, `field` and `message`."""
+
+    def __init__(self, errors):
+        super().__init__(errors)
+        self.errors = errors
+        self.message = errors[0]["message"]
+        self.code = errors[0].get("extensions", {}).get("code")
+        self.field = errors[0].get("extensions", {}).get("field")
+
+
+async def refusal(request):
+    """Awaits a request that has to fail, and returns its `Refused`."""
+    try:
+        result = await request
+    except Refused as refused:
+        return refused
+    raise AssertionError(f"Expected an error, got {result!r}")
+
+
+@dataclass
+class Client:
+    """Whoever holds `token`: a person, the application's backend or, with none, a visitor."""
+
+    api: object
+    token: str | None = None
+
+    async def run(self, query, /, **variables):
+        """The response's data. Raises `Refused` if it has errors."""
+        body = await self.api.send(query, variables, self.token)
+        if "errors" in body:
+            raise Refused(body["errors"])
+        return body["data"]
+
+    async def get(self, query, /, **variables):
+        """The value of a document's only root field."""
+        (value,) = (await self.run(query, **variables)).values()
+        return value
+
+    async def read_post(self, post_id, fields="id"):
+        query = "query ($id: ID!) { node(id: $id) { ... on Post { FIELDS } } }"
+        return await self.get(query.replace("FIELDS", fields), id=post_id)
+
+    async def read_user(self, person, fields="id"):
+        query = "query ($id: ID!) { node(id: $id) { ... on User { FIELDS } } }"
+        return await self.get(query.replace("FIELDS", fields), id=person.id)
+
+    async def on_post(self, mutation, post_id, fields="__typename"):
+        query = f"mutation ($id: ID!) {{ {mutation}(postId: $id) {{ {fields} }} }}"
+        return await self.get(query, id=post_id)
+
+    async def on_user(self, mutation, person, fields="__typename", arguments=""):
+        query = f"mutation ($id: ID!) {{ {mutation}(userId: $id {arguments}) {{ {fields} }} }}"
+        return await self.get(query, id=getattr(person, "id", person))
+
+    async def delete(self, post_id):
+        return (await self.on_post("deletePost", post_id, "deletedId"))["deletedId"]
+
+    async def suspend(self, person, suspended=True):
+        arguments = f"suspended: {str(suspended).lower()}"
+        return await self.on_user("setSuspended", person, "user { id }", arguments)
+
+
+@dataclass
+class Person(Client):
+    id: str = ""
+    handle: str = ""
+
+    async def post(self, text, **more):
+        """Takes the rest of `CreatePostInput` by its GraphQL names, and returns the post's id."""
+        query = "mutation ($input: CreatePostInput!) { createPost(input: $input) { post { id } } }"
+        return (await self.get(query, input={"text": text, **more}))["post"]["id"]
+
+    async def reply(self, post_id, text):
+        return await self.post(text, replyToId=post_id)
+
+    async def quote(self, post_id, text):
+        return await self.post(text, quoteOfId=post_id)
+
+    async def repost(self, post_id):
+        return (await self.on_post("repost", post_id, "edge { node { id } }"))["edge"]["node"]["id"]
+
+    async def undo_repost(self, post_id):
+        return (await self.on_post("undoRepost", post_id, "deletedId"))["deletedId"]
+
+    async def like(self, post_id):
+        await self.on_post("like", post_id)
+
+    async def unlike(self, post_id):
+        await self.on_post("unlike", post_id)
+
+    async def follow(self, *people, show_reposts=None):
+        arguments = "" if show_reposts is None else f"showReposts: {str(show_reposts).lower()}"
+        for person in people:
+            await self.on_user("follow", person, arguments=arguments)
+
+    async def unfollow(self, person):
+        await self.on_user("unfollow", person)
+
+    async def approve(self, person):
+        await self.on_user("approveFollower", person)
+
+    async def remove_follower(self, person):
+        await self.on_user("removeFollower", person)
+
+    async def mute(self, person):
+        await self.on_user("mute", person)
+
+    async def unmute(self, person):
+        await self.on_user("unmute", person)
+
+    async def block(self, person):
+        await self.on_user("block", person)
+
+    async def unblock(self, person):
+        await self.on_user("unblock", person)
+
+    async def update_profile(self, **changes):
+        query = """mutation ($input: UpdateProfileInput!) {
+          updateProfile(input: $input) { user { displayName bio avatarUrl isProtected } } }"""
+        return (await self.get(query, input=changes))["user"]
+
+    async def protect(self, protected=True):
+        await self.update_profile(isProtected=protected)
+
+    async def delete_account(self):
+        return (await self.get("mutation { deleteAccount { deletedId } }"))["deletedId"]
+
+    async def page(self, **arguments):
+        """One page of the home timeline."""
+        return await self.get(HOME, **arguments)
+
+    async def home(self, page_size=20):
+        """The ids of the whole home timeline, walked page by page."""
+        ids, after = [], None
+        while True:
+            page = await self.page(first=page_size, after=after)
+            ids += nodes(page)
+            if not page["pageInfo"]["hasNextPage"]:
+                return ids
+            assert len(page["edges"]) == page_size, "Only the last page may be short"
+            after = page["pageInfo"]["endCursor"]
