@@ -10,10 +10,12 @@ from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisConnectionError
-from redis.exceptions import NoScriptError
+from redis.exceptions import NoScriptError, ReadOnlyError
 
 Argument = bytes | int
 MeetNode = Callable[[str], Awaitable[None]]
+
+_SECTIONS = ("server", "replication", "cluster")
 
 
 class Script:
@@ -49,37 +51,60 @@ def node_identity(info: dict[str, Any]) -> str:
     return f"{info['run_id']}/{info['master_replid']}"
 
 
-class SingleRedis:
-    def __init__(self, url: str, meet_node: MeetNode) -> None:
+class PartOfCluster(Exception):
+    """The URL names a node of a cluster, which takes another backend."""
+
+
+class Node:
+    """One Redis. Given an `address`, it is a cluster's, and takes only credentials from the URL."""
+
+    def __init__(
+        self, url: str, meet_node: MeetNode, address: tuple[str, int] | None = None
+    ) -> None:
         self._meet_node = meet_node
-        self._redis = Redis.from_pool(
-            BlockingConnectionPool.from_url(
-                url,
-                max_connections=16,
-                timeout=None,
-                redis_connect_func=self._on_connect,
-                # One more try, because a pooled connection may have died in a restart.
-                retry=Retry(NoBackoff(), 1),
-                retry_on_error=[RedisConnectionError],
-            )
+        self._may_be_clustered = address is not None
+        pool = BlockingConnectionPool.from_url(
+            url,
+            max_connections=16,
+            timeout=None,
+            redis_connect_func=self._on_connect,
+            # One more try, because a pooled connection may have died in a restart.
+            retry=Retry(NoBackoff(), 1),
+            retry_on_error=[RedisConnectionError],
         )
+        options = pool.connection_kwargs
+        if address:
+            options["host"], options["port"] = address
+        self.address = (options.get("host", "localhost"), options.get("port", 6379))
+        self.redis = Redis.from_pool(pool)
 
     async def _on_connect(self, connection: AbstractConnection) -> None:
         try:
             await connection.on_connect()
-            await connection.send_command("INFO", "server", "replication")
-            info = self._redis.response_callbacks["INFO"](await connection.read_response())
-            await self._meet_node(node_identity(info))
+            await connection.send_command("INFO", *_SECTIONS)
+            info = self.redis.response_callbacks["INFO"](await connection.read_response())
+            if info.get("cluster_enabled") and not self._may_be_clustered:
+                raise PartOfCluster
+            # A cluster's replica may be asked for the map of slots, and refuses keys by itself.
+            if info["role"] == "master" or not self._may_be_clustered:
+                await self._meet(info)
         except BaseException:
             # redis-py would keep a connection whose check was cut short.
             await connection.disconnect(nowait=True)
             raise
 
+    async def _meet(self, info: dict[str, Any]) -> None:
+        if info["role"] != "master":
+            # New connections look the name up again, and so find the successor.
+            await self.redis.connection_pool.disconnect(inuse_connections=False)
+            raise ReadOnlyError("The cache's address leads to a replica.")
+        await self._meet_node(node_identity(info))
+
     async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        return cast(list[bytes | None], await self._redis.execute_command("MGET", *keys))
+        return cast(list[bytes | None], await self.redis.execute_command("MGET", *keys))
 
     async def delete(self, keys: Sequence[bytes]) -> None:
-        await self._redis.execute_command("DEL", *keys)
+        await self.redis.execute_command("DEL", *keys)
 
     async def run(
         self,
@@ -90,12 +115,12 @@ class SingleRedis:
     ) -> None:
         arguments = (len(keys), *keys, *shared, *per_key)
         try:
-            await self._redis.execute_command("EVALSHA", script.sha, *arguments)
+            await self.redis.execute_command("EVALSHA", script.sha, *arguments)
         except NoScriptError:
-            await self._redis.execute_command("EVAL", script.source, *arguments)
+            await self.redis.execute_command("EVAL", script.source, *arguments)
 
     async def check_nodes(self) -> None:
-        await self._meet_node(node_identity(await self._redis.info("server", "replication")))
+        await self._meet(await self.redis.info(*_SECTIONS))
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        await self.redis.aclose()

@@ -9,7 +9,8 @@ import structlog
 from redis import RedisError
 from redis.exceptions import RedisClusterException
 
-from fanline.cache.backend import Argument, Backend, Script, SingleRedis
+from fanline.cache.backend import Argument, Backend, Node, PartOfCluster, Script
+from fanline.cache.cluster import ClusterRedis
 from fanline.errors import CommandFailed, ServiceUnavailable
 from fanline.settings import Settings
 from fanline.storage.pulse import Pulse
@@ -33,9 +34,11 @@ class CacheUnavailable(ServiceUnavailable):
 class Cache:
     def __init__(self, settings: Settings, pulse: Pulse) -> None:
         try:
-            self._backend: Backend = SingleRedis(settings.cache_url, pulse.meet_cache_node)
+            self._named = Node(settings.cache_url, pulse.meet_cache_node)
         except ValueError:
             raise CommandFailed("FANLINE_CACHE_URL must look like redis://host:6379/0.") from None
+        self._backend: Backend = self._named
+        self._url = settings.cache_url
         self._pulse = pulse
         self._timeout_seconds = settings.cache_timeout_seconds
         self._waiting: list[tuple[Sequence[bytes], asyncio.Future[Values | None]]] = []
@@ -90,7 +93,7 @@ class Cache:
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
             with suppress(CacheUnavailable):
-                await self._attempt(self._backend.check_nodes)
+                await self._attempt(lambda: self._backend.check_nodes())
                 if not self.is_available:
                     log.info("the cache is back")
                     self.is_available = True
@@ -121,7 +124,13 @@ class Cache:
     async def _attempt(self, command: Callable[[], Awaitable[Result]]) -> Result:
         try:
             async with asyncio.timeout(self._timeout_seconds):
-                return await command()
+                try:
+                    return await command()
+                except PartOfCluster:
+                    if self._backend is self._named:
+                        meet = self._pulse.meet_cache_node
+                        self._backend = ClusterRedis(self._url, meet, self._named.address)
+                    return await command()
         except (RedisError, RedisClusterException, OSError, ServiceUnavailable) as error:
             if self.is_available:
                 log.warning("the cache is away; reading PostgreSQL", cause=repr(error))

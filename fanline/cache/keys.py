@@ -1,8 +1,25 @@
 """The cache's keys. The digit in their prefix goes up when the format of a value changes."""
 
+from itertools import count
+
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
+
 # On a cluster one script can touch only keys with the same {tag}. With this many tags, a batch of
 # 1,000 followers takes a few keys a call and still spreads over dozens of nodes.
 _LIST_TAGS = 256
+
+
+def _evenly_spaced_tags() -> list[bytes]:
+    """One in each stretch of slots. Tags taken at random would load nodes unevenly."""
+    tags: dict[int, bytes] = {}
+    numbers = count()
+    while len(tags) < _LIST_TAGS:
+        tag = b"%d" % next(numbers)
+        tags.setdefault(key_slot(tag) * _LIST_TAGS // REDIS_CLUSTER_HASH_SLOTS, tag)
+    return list(tags.values())
+
+
+_TAGS = _evenly_spaced_tags()
 
 
 def post(post_id: int) -> bytes:
@@ -22,8 +39,8 @@ def session(token_hash: str) -> bytes:
 
 
 def home_list(account_id: int) -> bytes:
-    return b"f1:h:{%d}%d" % (account_id % _LIST_TAGS, account_id)
+    return b"f1:h:{%b}%d" % (_TAGS[account_id % _LIST_TAGS], account_id)
 
 
 def author_list(account_id: int) -> bytes:
-    return b"f1:o:{%d}%d" % (account_id % _LIST_TAGS, account_id)
+    return b"f1:o:{%b}%d" % (_TAGS[account_id % _LIST_TAGS], account_id)
