@@ -14,10 +14,13 @@ TIMELINE_FETCH_LATENCY = Histogram(
     "The time to find the posts of one page of a home timeline.",
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5, 1, 5),
 )
-OPEN_SOCKETS = Gauge("open_sockets", "Open WebSockets and event streams.")
+OPEN_SOCKETS = Gauge("open_sockets", "Open WebSockets and event streams.", ["transport"])
+DROPPED_STREAMS = Counter("live_streams_dropped", "Streams that the server ended.", ["cause"])
 REQUESTS = Counter("graphql_requests", "Requests over HTTP, and operations on sockets.")
 ERRORS = Counter("graphql_errors", "Errors sent to clients, by `extensions.code`.", ["code"])
 
 # A series that starts at 1 shows no increase, so the first of these would raise no alert.
 for _code in ("INTERNAL", "SERVICE_UNAVAILABLE", "SEARCH_UNAVAILABLE"):
     ERRORS.labels(_code)
+for _transport in ("websocket", "sse"):
+    OPEN_SOCKETS.labels(_transport)

@@ -25,7 +25,7 @@ Series = tuple[str, Labels]
 
 RECENT_SECONDS = 300
 """What `fanline status` looks back over; the alert rules use the same window."""
-_KEY = "fanline:1:processes"
+KEY = "fanline:1:processes"
 # A process that is only busy should not drop out of the graphs.
 _GRACE_SECONDS = 10
 
@@ -45,8 +45,8 @@ class Report(msgspec.Struct):
     recent: dict[Series, float] = {}
     """How far each counter and bucket has moved in the last RECENT_SECONDS."""
 
-    def value(self, name: str) -> float:
-        return sum(family.samples.get((name, ()), 0) for family in self.families)
+    def total(self, gauge: str) -> float:
+        return sum(sum(each.samples.values()) for each in self.families if each.name == gauge)
 
 
 _decode = msgspec.msgpack.Decoder(Report).decode
@@ -76,9 +76,9 @@ async def read_reports(services: Services) -> list[Report]:
     """Those of the running processes, or none while the queue is away."""
     redis, now = services.queue.redis, services.pulse.time_microseconds()
     try:
-        reports = list(map(_decode, await redis.execute_command("HVALS", _KEY)))
+        reports = list(map(_decode, await redis.execute_command("HVALS", KEY)))
         if dead := [each.process for each in reports if each.valid_until_microseconds < now]:
-            await redis.execute_command("HDEL", _KEY, *dead)
+            await redis.execute_command("HDEL", KEY, *dead)
     except (RedisError, OSError):
         return []
     return [report for report in reports if report.valid_until_microseconds >= now]
@@ -91,7 +91,7 @@ async def reporting(services: Services, role: Role) -> AsyncIterator[None]:
             yield
     finally:
         with suppress(RedisError, OSError):
-            await services.queue.redis.execute_command("HDEL", _KEY, _process_name())
+            await services.queue.redis.execute_command("HDEL", KEY, _process_name())
 
 
 async def _keep_reporting(services: Services, role: Role) -> None:
@@ -114,7 +114,7 @@ async def _keep_reporting(services: Services, role: Role) -> None:
         report.recent = {series: value - earlier.get(series, 0) for series, value in totals.items()}
         with suppress(RedisError, OSError):
             encoded = msgspec.msgpack.encode(report)
-            await services.queue.redis.execute_command("HSET", _KEY, report.process, encoded)
+            await services.queue.redis.execute_command("HSET", KEY, report.process, encoded)
         await asyncio.sleep(services.settings.metrics_report_seconds)
 
 

@@ -53,7 +53,9 @@ class Status:
             f"The search index is over {MAX_INDEX_LAG_SECONDS} s behind.": (
                 search.oldest_seconds > MAX_INDEX_LAG_SECONDS
             ),
-            "Entries are parked. Mend the cause, then run `fanline replay`.": bool(self.parked),
+            "Entries are parked. Mend the cause, then run `fanline replay --parked`.": bool(
+                self.parked
+            ),
         }
         return [message for message, holds in conditions.items() if holds]
 
@@ -69,7 +71,7 @@ async def read_status(services: Services) -> Status:
     return Status(
         stores=stores,
         processes={role: sum(each.role == role for each in reports) for role in ("api", "worker")},
-        open_sockets=int(sum(report.value("open_sockets") for report in reports)),
+        open_sockets=int(sum(report.total("open_sockets") for report in reports)),
         outbox=await read_backlogs(services),
         requests=int(recent["graphql_requests_total", ()]),
         errors={code: int(n) for code, n in _by_label(recent, "graphql_errors_total").items() if n},

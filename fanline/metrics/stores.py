@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable
 from typing import NamedTuple
 
-import httpx
 from redis import RedisError
 from sqlalchemy import text
 
@@ -45,8 +44,8 @@ async def check_stores(services: Services) -> dict[str, bool]:
         "cache": _succeeds(services.cache.delete([_UNUSED_KEY]), _OPTIONAL_SECONDS),
         "queue": _succeeds(services.queue.redis.ping(), _OPTIONAL_SECONDS),
     }
-    if services.settings.opensearch_url:
-        checks["search"] = _succeeds(_ping_search(services), _OPTIONAL_SECONDS)
+    if services.search.is_on:
+        checks["search"] = _succeeds(services.search.is_answering(), _OPTIONAL_SECONDS)
     return dict(zip(checks, await asyncio.gather(*checks.values()), strict=True))
 
 
@@ -62,14 +61,8 @@ async def read_parked(services: Services, limit: int) -> list[dict[str, object]]
     return [row._asdict() for row in await services.database.rows(_PARKED, limit=limit)]
 
 
-async def _ping_search(services: Services) -> None:
-    async with httpx.AsyncClient(trust_env=False) as client:
-        (await client.head(services.settings.opensearch_url)).raise_for_status()
-
-
 async def _succeeds(check: Awaitable[object], seconds: float | None) -> bool:
     try:
-        await asyncio.wait_for(check, seconds)
-    except (ServiceUnavailable, RedisError, OSError, httpx.HTTPError):
+        return await asyncio.wait_for(check, seconds) is not False
+    except (ServiceUnavailable, RedisError, OSError):
         return False
-    return True
