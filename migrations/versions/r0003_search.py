@@ -53,17 +53,26 @@ RETURN ARRAY(
 
 # 山田太郎 and 김민수 do not show where the given name starts, so it may start at any character.
 # The cost keeps the planner from computing this for every row when the index has it.
-_USER_SEARCH_TERMS = f"""
-CREATE FUNCTION user_search_terms(handle text, display_name text) RETURNS tsvector
+_NAME_TERMS = f"""
+CREATE FUNCTION name_terms(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 10000
-RETURN array_to_tsvector(ARRAY(
-    SELECT '@' || lower(handle) WHERE handle IS NOT NULL
-    UNION ALL
+RETURN ARRAY(
     SELECT substr(word, start)
-    FROM unnest(name_words(coalesce(display_name, handle))) AS word,
+    FROM unnest(name_words(name)) AS word,
          generate_series(1, CASE WHEN word ~ '{_UNSPACED}' THEN length(word) ELSE 1 END) AS start
     WHERE start = 1 OR substr(word, start - 1, 2) ~ '{_UNSPACED}'
-))
+)
+"""
+
+# An account without a name shows its handle, which is ASCII and so is cheap to split.
+_USER_SEARCH_TERMS = """
+CREATE FUNCTION user_search_terms(handle text, display_name text) RETURNS tsvector
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN array_to_tsvector(
+    array_remove(ARRAY['@' || lower(handle)], NULL)
+    || CASE WHEN display_name IS NULL THEN array_remove(string_to_array(lower(handle), '_'), '')
+            ELSE name_terms(display_name) END
+)
 """
 
 _USERS_INDEX = """
@@ -72,5 +81,6 @@ CREATE INDEX users_search ON users USING gin (user_search_terms(handle, display_
 
 
 def upgrade() -> None:
-    for statement in (*_TABLES.split(";"), _NAME_WORDS, _USER_SEARCH_TERMS, _USERS_INDEX):
+    functions = (_NAME_WORDS, _NAME_TERMS, _USER_SEARCH_TERMS)
+    for statement in (*_TABLES.split(";"), *functions, _USERS_INDEX):
         op.get_bind().exec_driver_sql(statement)
