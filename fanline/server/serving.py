@@ -33,8 +33,21 @@ def run_server(app: ASGIApp, settings: Settings, host: str, port: int) -> None:
     _raise_open_file_limit()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     startup = _Startup(app, host, port)
-    config = uvicorn.Config(
-        startup,
+    # uvicorn raises the signal again after a clean stop, which would read as a crash.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    with _bind(host, port) as listener:
+        try:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(server_config(startup, settings)).run([listener])
+        except SystemExit:
+            if startup.failure:
+                raise startup.failure from None
+            raise
+
+
+def server_config(app: ASGIApp, settings: Settings) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
         interface="asgi3",
         lifespan="on",
         loop="uvloop",
@@ -54,16 +67,6 @@ def run_server(app: ASGIApp, settings: Settings, host: str, port: int) -> None:
         log_config=None,
         log_level="warning",
     )
-    # uvicorn raises the signal again after a clean stop, which would read as a crash.
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    with _bind(host, port) as listener:
-        try:
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
-        except SystemExit:
-            if startup.failure:
-                raise startup.failure from None
-            raise
 
 
 class _Startup:

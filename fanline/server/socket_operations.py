@@ -12,6 +12,7 @@ from fanline.errors import RateLimited, ServiceUnavailable
 from fanline.execution.engine import Engine
 from fanline.execution.errors import errors_of
 from fanline.execution.requests import read_request
+from fanline.metrics import REQUESTS
 from fanline.resolvers.context import Context
 from fanline.server.socket_frames import (
     Close,
@@ -92,6 +93,7 @@ class SocketOperations:
             if self._running.get(id) is task:
                 await self._frames.send(f"{start}{response.decode()}}}")
 
+        REQUESTS.inc()
         ending: dict[str, Any] = {"kind": "complete"}
         try:
             context = await self._admit()

@@ -1,0 +1,129 @@
+"""A world with a hub, and clients that hold pages and keep them up to date."""
+
+import asyncio
+from contextlib import contextmanager
+
+from sqlalchemy import event
+
+from fanline.accounts.sessions import authenticate, create_session
+from fanline.graph.follows import follow
+from fanline.live.changes import Added, CaughtUp, Removed
+from tests.live.sockets import Socket
+
+
+async def eventually(condition):
+    async with asyncio.timeout(30):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+class Scene:
+    def __init__(self, world, hub, stack):
+        self.world = world
+        self.services = world.services
+        self.hub = hub
+        self.stack = stack
+        self.server = self.port = None
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/graphql"
+
+    @property
+    def socket_url(self):
+        return self.url.replace("http", "ws")
+
+    async def follow(self, viewer, *authors, **options):
+        for author in authors:
+            await follow(self.services, viewer, author, **options)
+
+    async def reader_and(self, handles):
+        """A new account that follows these new accounts, and then their ids."""
+        reader, *authors = await self.world.accounts(f"reader {handles}")
+        await self.follow(reader, *authors)
+        await self.settle()
+        return reader, *authors
+
+    async def token(self, account, ttl_seconds=None):
+        return (await create_session(self.services, account, ttl_seconds)).token
+
+    async def settle(self):
+        await self.world.drain()
+        await self.hub.settle()
+
+    async def phone(self, account, *, connected=True):
+        """A client that has fetched its pages and, unless told not to, has caught up."""
+        caller = await authenticate(self.services, f"Bearer {await self.token(account)}")
+        phone = Phone(self, caller)
+        self.stack.callback(phone.drop)
+        await phone.reload()
+        if connected:
+            assert (await phone.resume())[-1] == "caught up"
+        return phone
+
+    async def socket(self, token=None, **options):
+        socket = await Socket.open(self.socket_url, token, **options)
+        self.stack.push_async_callback(socket.abort)
+        return socket
+
+    @contextmanager
+    def counting_queries(self):
+        statements = []
+
+        def count(connection, cursor, statement, *_):
+            statements.append(statement)
+
+        engine = self.services.database.reader.sync_engine
+        event.listen(engine, "before_cursor_execute", count)
+        try:
+            yield statements
+        finally:
+            event.remove(engine, "before_cursor_execute", count)
+
+
+class Phone:
+    def __init__(self, scene, caller):
+        self.scene = scene
+        self.caller = caller
+        self.stream = None
+
+    async def reload(self):
+        world, viewer = self.scene.world, self.caller.account_id
+        # A cursor's time runs a little early, which would replay what came just before it.
+        now = (await world.sql("SELECT extract(epoch FROM clock_timestamp()) * 1e6"))[0][0]
+        await eventually(lambda: world.services.pulse.time_microseconds() > now)
+        self.position = (await world.page(viewer)).position
+        self.posts = set(await world.timeline(viewer, 100))
+
+    async def resume(self, most=10_000):
+        self.drop()
+        self.stream = await self.scene.hub.subscribe(self.caller, self.position)
+        return self.read(most)
+
+    def drop(self):
+        if self.stream:
+            self.stream.close()
+
+    def read(self, most=10_000):
+        told = []
+        for change, self.position in self.stream.take(most):  # noqa: B020
+            match change:
+                case Added(post_id):
+                    self.posts.add(post_id)
+                    told.append(("added", post_id))
+                case Removed(post_id, is_deleted):
+                    self.posts.discard(post_id)
+                    told.append(("deleted" if is_deleted else "hidden", post_id))
+                case CaughtUp():
+                    told.append("caught up")
+                case _:
+                    told.append(change.cause.name)
+        return told
+
+    async def hear(self):
+        """What the stream says once the workers have done everything."""
+        await self.scene.settle()
+        return self.read()
+
+    async def is_up_to_date(self):
+        return self.posts == set(await self.scene.world.timeline(self.caller.account_id, 100))
