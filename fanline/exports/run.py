@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from fanline.errors import CommandFailed
 from fanline.exports.files import replacing
 from fanline.ids import created_at, global_post_id
-from fanline.imports.follows import KINDS
+from fanline.imports.follow_merging import KINDS
 from fanline.services import Services
 
 _ROWS_PER_FETCH = 2000

@@ -3,7 +3,6 @@
 import json
 import re
 from datetime import datetime
-from functools import lru_cache
 
 from fanline.accounts.rules import lookup_handle
 from fanline.errors import BadUserInput
@@ -19,6 +18,7 @@ BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
 _POSTGRES_NULL = "\\N"
 # What PostgreSQL, MySQL and pandas write for no value.
 _NULLS = frozenset(("", _POSTGRES_NULL, "NULL", "null", "NaN", "nan"))
+_NOT_TEXT = (dict, list, bool)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
 )
@@ -35,7 +35,7 @@ class BadRow(BadUserInput):
 def text(values: Values, column: str) -> str | None:
     """Free text, exactly as it stands."""
     value = values.get(column)
-    if isinstance(value, dict | list | bool):
+    if isinstance(value, _NOT_TEXT):
         raise BadRow(column, f"must be text, not {quoted(value)}")
     return None if value is None or value == _POSTGRES_NULL else str(value)
 
@@ -52,7 +52,7 @@ def identifier(values: Values, column: str) -> str | None:
     if (value := word(values, column)) is None:
         return None
     if _ROUNDED_NUMBER.fullmatch(value):
-        raise BadRow(column, f"{quoted(value)} was rounded by a spreadsheet; save ids as text")
+        raise BadRow(column, f"{quoted(value)} has an exponent, which loses digits; save as text")
     check_identifier(column, value)
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
 
@@ -91,22 +91,15 @@ def metadata(values: Values) -> str | None:
 
 def handle(values: Values, column: str) -> str | None:
     typed = values.get(column)
-    typed = typed if isinstance(typed, str) else text(values, column)
-    return _handle(typed, column) if typed else None
-
-
-@lru_cache(maxsize=4096)
-def _handle(typed: str, column: str) -> str | None:
-    name = typed.strip()
+    name = (typed if isinstance(typed, str) else text(values, column) or "").strip()
+    if lookup_handle(name):
+        return name.removeprefix("@")
     if name in ("", _POSTGRES_NULL):
         return None
-    if lookup_handle(name) is None:
-        raise BadRow(
-            column,
-            f"{quoted(typed)} is not a handle (1 to 30 of A-Z, a-z, 0-9 and _); "
-            "for external ids, pass --by external-id",
-        )
-    return name.removeprefix("@")
+    hint = "for external ids, pass --by external-id"
+    if "@" in name[1:]:
+        hint += "; for a list from Mastodon, --as HANDLE"
+    raise BadRow(column, f"{quoted(name)} is not a handle (1 to 30 of A-Z, a-z, 0-9, _); {hint}")
 
 
 def optional_account(values: Values, column: str, by: AccountKey | None) -> str | None:

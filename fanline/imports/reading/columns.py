@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fanline.errors import CommandFailed
 
 _DATE = "date time timestamp created datetime inserted_at"
+_ONE_PERSON = " For one person's file, pass --as HANDLE."
 _AUTHOR = "user username handle screen_name account"
 
 
@@ -19,6 +20,7 @@ class Shape:
     # The order in a file without a header, and how many of these a row must have.
     order: tuple[str, ...]
     least_cells: int
+    hint: str = ""
 
 
 def _account(column: str, others: str) -> dict[str, str]:
@@ -57,6 +59,7 @@ FOLLOWS = Shape(
     required=(("follower", "follower_id"), ("followee", "followee_id")),
     order=("follower", "followee"),
     least_cells=2,
+    hint=_ONE_PERSON,
 )
 # The list of one person, as Mastodon exports it.
 FOLLOWING = Shape(
@@ -84,6 +87,7 @@ POSTS = Shape(
     required=(("author", "author_id"), ("text",), ("created_at",)),
     order=("author", "text", "created_at"),
     least_cells=3,
+    hint=_ONE_PERSON,
 )
 OWN_POSTS = Shape(POSTS.names, (("text",), ("created_at",)), ("text", "created_at"), 2)
 LIKES = Shape(

@@ -74,14 +74,14 @@ def _commented_header(head: list[NumberedLine], columns: Columns) -> list[str | 
     return None
 
 
-def _fit(rows: list[_Row], dialect: Dialect, least: int) -> tuple[bool, bool, int]:
-    """The right separator gives enough cells, and as many in most rows. Text is full of spaces."""
+def _fit(rows: list[_Row], dialect: Dialect, least: int) -> tuple[int, ...]:
+    """The right separator gives most rows enough cells, as many in each, and comes early."""
     widths = Counter(len(cells) for _, cells in rows if len(cells) >= max(least, 2))
-    regular = max(widths.values(), default=0)
-    splits_most = 2 * widths.total() >= len(rows) > 0
-    if dialect.separator == SPACES:
-        return splits_most and least > 1, False, regular
-    return splits_most, splits_most, regular
+    if not widths or 2 * widths.total() < len(rows):
+        return (0,)
+    if dialect.separator == SPACES:  # Any text is full of them.
+        return (1 if least > 1 else 0,)
+    return 2, max(widths.values()), -sum(len(cells[0]) for _, cells in rows)
 
 
 def _usual_width(rows: list[_Row]) -> int:
@@ -112,5 +112,6 @@ def _refuse_unknown_header(rows: list[_Row], columns: Columns) -> None:
         raise CommandFailed(
             f"Line {number} looks like a header, but has no column for {missing}. Say which it is "
             f"with --columns {missing.split()[0]}=NAME or, if the line is data, give the order "
-            f"with --columns {','.join(columns.shape.order)}."
+            f"with --columns {','.join(columns.shape.order)}. If it is a title, start it with #."
+            f"{columns.shape.hint}"
         )

@@ -9,7 +9,7 @@ import msgspec
 
 from fanline.errors import CommandFailed
 from fanline.imports.options import ImportOptions
-from fanline.imports.reading.cells import is_comment, width
+from fanline.imports.reading.cells import SPACES, is_comment, width
 from fanline.imports.reading.columns import Columns, Shape
 from fanline.imports.reading.layout import Layout, find_layout
 from fanline.imports.reading.lines import NumberedLine
@@ -73,9 +73,9 @@ def _table_records(
     lines: Iterator[NumberedLine], layout: Layout, report: Report
 ) -> Iterator[Record]:
     split, columns = layout.dialect.split, layout.columns
-    # Without a header, cells after a last column that is not text are extra columns.
-    room = len(columns)
-    may_be_cut = any(column in _FREE_TEXT for column in columns[0 if layout.header else -1 :])
+    # Where nothing says how many cells there are, more after a date or a name are extra columns.
+    is_open = not layout.header and layout.dialect.separator != SPACES
+    may_be_cut = any(column in _FREE_TEXT for column in (columns[-1:] if is_open else columns))
     may_start_with_hash = columns[0] in (*_FREE_TEXT, None)
     for number, line in lines:
         if number < layout.first_line:
@@ -83,6 +83,7 @@ def _table_records(
         if "#" in line and is_comment(line):
             separators = line.count(layout.dialect.separator)
             if not may_start_with_hash or separators < len(columns) - 1:
+                report.note(number, "comments ignored", line.strip())
                 continue
         try:
             cells = split(line, lines)
@@ -96,10 +97,10 @@ def _table_records(
         if not any(map(str.strip, cells)) or cells == layout.header:
             continue
         # An unquoted separator in a text would otherwise cut the text short, silently.
-        if may_be_cut and width(cells) > room:
+        if may_be_cut and width(cells) > len(columns):
             report.refuse(
                 number,
-                f"{width(cells)} cells for {room} columns; a text that contains the separator "
+                f"{width(cells)} cells for {len(columns)} columns; a text with the separator in it "
                 "needs quotes, and --columns takes - for a column to ignore",
             )
             continue
