@@ -11,18 +11,18 @@ from fanline.workers.events import dispatchers
 from fanline.workers.runner import Context
 
 
-async def handle_entries(context: Context, consumer: str, entry_ids: list[int]) -> None:
+async def handle_entries(ctx: Context, consumer: str, entry_ids: list[int]) -> None:
     # In an outage the entries stay unfinished, for the sweeper.
     with suppress(ServiceUnavailable):
-        await dispatchers(context["services"])[Consumer(consumer)].run_these(entry_ids)
+        await dispatchers(ctx["services"])[Consumer(consumer)].run_these(entry_ids)
 
 
-async def make_partitions_ahead(context: Context) -> None:
-    await housekeeping.make_partitions_ahead(context["services"].database)
+async def make_partitions_ahead(ctx: Context) -> None:
+    await housekeeping.make_partitions_ahead(ctx["services"].database)
 
 
-async def prune(context: Context) -> None:
-    await housekeeping.prune(context["services"].database)
+async def prune(ctx: Context) -> None:
+    await housekeeping.prune(ctx["services"].database)
 
 
 JOBS = [handle_entries]

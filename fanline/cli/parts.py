@@ -60,3 +60,14 @@ def migrate() -> None:
 
     asyncio.run(run())
     typer.echo("The database is up to date.")
+
+
+@commands.command()
+def schema() -> None:
+    """Print the GraphQL schema. Needs no servers."""
+    from graphql import print_schema
+
+    from fanline.execution.schema import build_schema
+    from fanline.settings import Settings
+
+    typer.echo(print_schema(build_schema(Settings())._schema))

@@ -27,7 +27,9 @@ class Change:
     connection: AsyncConnection
     events: list[Event] = field(default_factory=list)
 
-    async def run(self, statement: Executable, **parameters: object) -> CursorResult[Any]:
+    async def run(
+        self, statement: Executable, **parameters: object
+    ) -> CursorResult[*tuple[Any, ...]]:
         return await self.connection.execute(statement, parameters)
 
     def emit(self, event: Event) -> None:

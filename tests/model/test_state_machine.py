@@ -1,0 +1,185 @@
+"""Random histories, with a tiny cap and threshold, compared with an independent model.
+
+FANLINE_MODEL_EXAMPLES=500 runs a longer search.
+"""
+
+import asyncio
+import os
+
+import pytest
+from hypothesis import Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from fanline.services import open_database
+from fanline.storage.revisions import migrate
+from tests.model.simulation import Simulation
+
+PEOPLE = 5
+EXAMPLES = int(os.environ.get("FANLINE_MODEL_EXAMPLES", "8"))
+
+person = st.integers(0, PEOPLE - 1)
+other = st.integers(1, PEOPLE - 1)
+recent = st.integers(0, 7)
+page_size = st.integers(1, 7)
+
+
+class Timelines(RuleBasedStateMachine):
+    """Each rule picks its people and posts, and hands them to the simulation."""
+
+    def __init__(self, world, loop):
+        super().__init__()
+        self.loop = loop
+        self.simulation = Simulation(world)
+
+    def run(self, step):
+        return asyncio.run_coroutine_threadsafe(step, self.loop).result()
+
+    def active(self, number):
+        accounts = list(filter(self.simulation.reference.is_active, self.simulation.accounts))
+        return accounts[number % len(accounts)]
+
+    def pair(self, number, distance):
+        accounts, actor = self.simulation.accounts, self.active(number)
+        return actor, accounts[(accounts.index(actor) + distance) % PEOPLE]
+
+    def recent_post(self, age, only=lambda post: True):
+        posts = list(filter(only, self.simulation.every_post))
+        return posts[-1 - age % len(posts)] if posts else None
+
+    def has_people_to_spare(self):
+        return sum(map(self.simulation.reference.is_active, self.simulation.accounts)) > 3
+
+    @initialize(graph=st.randoms(use_true_random=True))
+    def start(self, graph):
+        self.run(self.simulation.start(PEOPLE))
+        for number in range(PEOPLE):
+            self.post(number, 1)
+            for distance in range(1, PEOPLE):
+                if graph.random() < 0.6:
+                    self.follow(number, distance, None)
+        self.check_everything(5)
+
+    @rule(who=person, count=st.integers(1, 5))
+    def post(self, who, count):
+        for _ in range(count):
+            self.run(self.simulation.post(self.active(who)))
+
+    @rule(who=person, age=recent, kind=st.sampled_from(["parent", "parent", "quoted"]))
+    def reply_or_quote(self, who, age, kind):
+        self.run(self.simulation.post(self.active(who), **{kind: self.recent_post(age)}))
+
+    @rule(age=recent)
+    def delete_post(self, age):
+        self.run(self.simulation.delete_post(self.recent_post(age)))
+
+    @rule(crowd=st.lists(st.tuples(person, st.sampled_from([0, 4, 7])), min_size=1), age=recent)
+    def repost(self, crowd, age):
+        post = self.recent_post(age)
+        for who, hours_later in crowd[:4]:
+            self.run(self.simulation.pass_hours(hours_later))
+            self.run(self.simulation.repost(self.active(who), post))
+
+    @rule(age=recent)
+    def undo_repost(self, age):
+        if repost := self.recent_post(age, only=lambda post: post.original):
+            self.run(self.simulation.undo_repost(repost))
+
+    @rule(who=person, age=recent, verb=st.sampled_from(["like", "like", "unlike"]))
+    def like(self, who, age, verb):
+        self.run(getattr(self.simulation, verb)(self.active(who), self.recent_post(age)))
+
+    @rule(who=person, whom=other, show_reposts=st.sampled_from([None, True, False]))
+    def follow(self, who, whom, show_reposts):
+        self.run(self.simulation.relate("follow", *self.pair(who, whom), show_reposts))
+
+    @rule(who=person, whom=other, verb=st.sampled_from(["unfollow", "remove", "mute", "block"]))
+    def step_away(self, who, whom, verb):
+        self.run(self.simulation.relate(verb, *self.pair(who, whom)))
+
+    @rule(who=person, verb=st.sampled_from(["approve", "unmute", "unblock"]))
+    def make_peace_with_everyone(self, who, verb):
+        for whom in range(1, PEOPLE):
+            self.run(self.simulation.relate(verb, *self.pair(who, whom)))
+
+    @rule(whom=person, verb=st.sampled_from(["follow", "unfollow"]))
+    def promote_or_demote(self, whom, verb):
+        author = self.active(whom)
+        for fan in {self.active(number) for number in range(PEOPLE)} - {author}:
+            extra = (None,) if verb == "follow" else ()
+            self.run(self.simulation.relate(verb, fan, author, *extra))
+
+    @rule(who=person)
+    def toggle_protection(self, who):
+        self.run(self.simulation.toggle_protection(self.active(who)))
+
+    @rule(who=person, fate=st.sampled_from(["suspend", "restore", "restore", "delete"]))
+    def moderate(self, who, fate):
+        if fate == "restore":
+            for account in sorted(self.simulation.reference.suspended):
+                self.run(self.simulation.toggle_suspension(account))
+        elif self.has_people_to_spare() and fate == "suspend":
+            self.run(self.simulation.toggle_suspension(self.active(who)))
+        elif self.has_people_to_spare():
+            self.run(self.simulation.delete_account(self.active(who)))
+
+    @rule(who=person, age=recent, how=st.sampled_from(["evict", "evict", "flush", "reset"]))
+    def lose_cache(self, who, age, how):
+        if how == "evict":
+            self.run(self.simulation.evict(self.active(who), self.recent_post(age)))
+        elif how == "flush":
+            self.run(self.simulation.world.cache_redis.flushall())
+        else:
+            self.run(self.simulation.reset_cache())
+
+    @rule(picks=st.lists(recent, min_size=1, max_size=4), again=st.booleans())
+    def run_jobs_out_of_order(self, picks, again):
+        for pick in picks:
+            self.run(self.simulation.run_job(pick, again=again))
+
+    @rule(who=person, size=page_size)
+    def read(self, who, size):
+        self.run(self.simulation.check_now(self.active(who), size))
+
+    @rule(size=page_size)
+    def check_everything(self, size):
+        self.run(self.simulation.check_everything(size))
+
+    def teardown(self):
+        self.check_everything(3)
+        self.run(self.simulation.replay_everything())
+        self.check_everything(100)
+
+
+@pytest.fixture(scope="module")
+async def database_with_a_clock(create_database, make_settings):
+    """A database of its own, since the simulation dates posts by replacing `next_post_id`."""
+    url = create_database()
+    async with open_database(make_settings(database_url=url)) as database:
+        await migrate(database)
+        async with database.write() as connection:
+            await connection.exec_driver_sql(
+                "ALTER FUNCTION next_post_id RENAME TO real_next_post_id"
+            )
+    return url
+
+
+@pytest.mark.parametrize(
+    ("threshold", "cap"),
+    [(3, 3), (3, 12), (0, 4), (1000, 6)],
+    ids=["hybrid-tiny", "hybrid", "pull", "push"],
+)
+async def test_every_history_gives_the_models_timelines(
+    make_world, database_with_a_clock, threshold, cap
+):
+    world = await make_world(
+        database_url=database_with_a_clock, celebrity_threshold=threshold, timeline_cap=cap
+    )
+    loop = asyncio.get_running_loop()
+
+    @seed(threshold * 100 + cap)
+    def machine():
+        return Timelines(world, loop)
+
+    search = settings(max_examples=EXAMPLES, stateful_step_count=50, phases=[Phase.generate])
+    await asyncio.to_thread(run_state_machine_as_test, machine, settings=search)
