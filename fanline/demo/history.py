@@ -15,7 +15,7 @@ _ENTRIES_BETWEEN_CONVERSATIONS = 5
 
 
 def make_history(now: datetime) -> tuple[list[Row], list[Row]]:
-    """Posts and likes. Only the dates depend on `now`, so a second import adds nothing."""
+    """Posts and likes. Only the dates depend on `now`: a post has the same id every time."""
     chance = random.Random(0)
     story = Story(chance)
     entries: list[Entry] = []

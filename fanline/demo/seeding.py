@@ -84,7 +84,10 @@ async def _import(services: Services, kind: type[Importer], rows: list[Row]) -> 
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
         file.write(msgspec.json.Encoder().encode_lines(rows))
         file.flush()
-        await run_import(services, kind(ImportOptions(source=SOURCE)), Path(file.name))
+        # To a second import, a post that is there already is a bad row, as its date differs.
+        importer = kind(ImportOptions(source=SOURCE, skip_bad_rows=True))
+        report = await run_import(services, importer, Path(file.name))
+    print(report.summary())
 
 
 async def _add_relationships(services: Services, ids: dict[str, int]) -> None:

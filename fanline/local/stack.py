@@ -1,7 +1,6 @@
 """`fanline up`: the servers, migrations, the API and a worker, until Ctrl-C."""
 
 import os
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +14,7 @@ from fanline.local.parts import Api, Part
 from fanline.local.ports import HOST, choose_api_port
 from fanline.local.postgres import PostgresServer
 from fanline.local.redis import CACHE_CONFIG, RedisServer
-from fanline.local.supervisor import Supervisor
+from fanline.local.supervisor import Supervisor, interrupt_on_stop_signals
 
 # These would point the stack at another system, or offer accounts that it does not have.
 _NOT_INHERITED = (
@@ -27,7 +26,7 @@ _NOT_INHERITED = (
 
 
 def run_stack(path: Path, *, port: int | None, demo: bool, search: bool) -> None:
-    _interrupt_on_stop_signals()
+    interrupt_on_stop_signals()
     with hold_folder(path) as folder:
         supervisor = Supervisor(folder)
         try:
@@ -171,10 +170,3 @@ def _find_programs(package: programs.Package, find: Callable[[], Path]) -> None:
             folder = find()
         if not package.is_fetched:
             progress.note(f"Using the one in {folder}, in place of conda-forge's")
-
-
-def _interrupt_on_stop_signals() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
-        signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -1,6 +1,7 @@
 """Starts children, starts them again when they die, and stops them in reverse order."""
 
 import contextlib
+import math
 import signal
 import time
 from collections import defaultdict
@@ -22,6 +23,25 @@ _LEDGER = "processes.json"
 # A child that dies this often will not be cured by another start.
 MOST_CRASHES = 5
 CRASH_WINDOW_SECONDS = 60
+
+# Wrappers such as `timeout` deliver one signal twice, which is not a second Ctrl-C.
+_ECHO_SECONDS = 1
+
+
+def interrupt_on_stop_signals() -> None:
+    """Makes Ctrl-C, `kill` and a closed terminal all raise KeyboardInterrupt."""
+    last_at = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last_at
+        if time.monotonic() - last_at > _ECHO_SECONDS:
+            last_at = time.monotonic()
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        signal.signal(signal.SIGHUP, interrupt)
 
 
 class Supervisor:
