@@ -5,7 +5,8 @@ checksum catches damage; a made-up cursor only picks a position in what its send
 """
 
 import struct
-from base64 import urlsafe_b64decode, urlsafe_b64encode
+from base64 import urlsafe_b64decode
+from binascii import b2a_base64
 from enum import IntEnum
 from zlib import crc32
 
@@ -13,6 +14,9 @@ from fanline.errors import InvalidCursor
 from fanline.timeline.position import LivePosition
 
 _CHECKSUM_BYTES = 4
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
+# Ready-made, since a page has one of these for each edge.
+_HOME = struct.Struct(">B4q")
 # Longer than any cursor of ours, so that a huge one is refused without being decoded.
 _MAX_LENGTH = 128
 
@@ -36,8 +40,12 @@ class CursorKind(IntEnum):
 
 
 def encode_cursor(kind: CursorKind, *numbers: int) -> str:
-    body = struct.pack(f">B{len(numbers)}q", kind, *numbers)
-    return urlsafe_b64encode(body + crc32(body).to_bytes(_CHECKSUM_BYTES)).rstrip(b"=").decode()
+    return _seal(struct.pack(f">B{len(numbers)}q", kind, *numbers))
+
+
+def _seal(body: bytes) -> str:
+    checked = body + crc32(body).to_bytes(_CHECKSUM_BYTES)
+    return b2a_base64(checked).translate(_URL_SAFE, delete=b"=\n").decode()
 
 
 def decode_cursor(cursor: str, kind: CursorKind, count: int) -> tuple[int, ...]:
@@ -71,7 +79,7 @@ def decode_live_cursor(cursor: str) -> LivePosition:
 
 def encode_home_cursor(post_id: int, live: LivePosition) -> str:
     """Carries its page's live position, for the pages reached through it to repeat."""
-    return encode_cursor(CursorKind.HOME, post_id, *live)
+    return _seal(_HOME.pack(CursorKind.HOME, post_id, *live))
 
 
 def decode_home_cursor(cursor: str) -> tuple[int, LivePosition | None]:

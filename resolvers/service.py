@@ -72,9 +72,7 @@ class ServiceMutations:
         user_id: UserId,
         ttl_seconds: Annotated[
             int | None,
-            strawberry.argument(
-                description="Up to 366 days. If left out, as long as a sign-in."
-            ),
+            strawberry.argument(description="Up to 366 days. If left out, as long as a sign-in."),
         ] = None,
     ) -> SessionPayload:
         info.context.require_service()

@@ -44,9 +44,10 @@ def _post_shape(selection: Selection) -> PostShape | None:
 
 
 class PageShape:
-    """What a selection needs of a connection."""
+    """What a selection needs of a page of the home timeline."""
 
     def __init__(self, selection: Selection) -> None:
         self.node = selection["edges"]["node"]
         self.cursors = "cursor" in selection["edges"]
         self.page_info = selection["pageInfo"]
+        self.live_cursor = "liveCursor" in selection

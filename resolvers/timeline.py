@@ -73,5 +73,5 @@ class TimelineQueries:
             page_info=page_info(
                 ids, cursor_of, has_next=page.has_next, has_previous=page.has_previous
             ),
-            live_cursor=encode_live_cursor(live),
+            live_cursor=encode_live_cursor(live) if shape.live_cursor else "",
         )

@@ -59,8 +59,9 @@ class Api:
         headers = {"Content-Type": "application/json"}
         if token is not None:
             headers["Authorization"] = f"Bearer {token}"
-        # Escaped, as a browser sends it, so that a lone surrogate gets as far as the server.
-        body = json.dumps({"query": query, "variables": variables})
+        # As a browser sends it: UTF-8, with only a lone surrogate escaped.
+        request = json.dumps({"query": query, "variables": variables}, ensure_ascii=False)
+        body = request.encode(errors="backslashreplace")
         return (await self.http.post("/graphql", content=body, headers=headers)).json()
 
     def client(self, token):
