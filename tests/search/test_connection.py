@@ -1,0 +1,86 @@
+"""TLS, credentials and silence. The local OpenSearch has no TLS, so a proxy stands before it."""
+
+import asyncio
+import ssl
+import subprocess
+from base64 import b64encode
+
+import pytest
+from pydantic import ValidationError
+
+from fanline.errors import CommandFailed, SearchUnavailable
+from fanline.search.client import SearchClient
+from fanline.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """Self-signed, with its key in the same file: for the server, the client and the authority."""
+    file = tmp_path_factory.mktemp("tls") / "loopback.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "-"]
+    names = ["-subj", "/CN=loopback", "-addext", "subjectAltName=IP:127.0.0.1"]
+    made = subprocess.run([*request, *names], capture_output=True, check=True)
+    file.write_bytes(made.stdout)
+    return file
+
+
+async def ask(**settings):
+    client = SearchClient(Settings(**settings))
+    try:
+        return await client.request("GET", "/")
+    finally:
+        await client.close()
+
+
+async def test_tls_is_verified_and_credentials_are_sent(certificate, opensearch):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
+    context.load_cert_chain(certificate)
+    context.verify_mode = ssl.CERT_REQUIRED
+
+    async def proxy(reader, writer):
+        is_known = b64encode(b"fanline:p@ss/word") in await reader.readuntil(b"\r\n\r\n")
+        status, body = (200, (await opensearch.get("/")).content) if is_known else (401, b"no")
+        writer.write(b"HTTP/1.1 %d X\r\ncontent-length: %d\r\n\r\n%s" % (status, len(body), body))
+        writer.close()
+        await writer.wait_closed()
+
+    async with await asyncio.start_server(proxy, "127.0.0.1", 0, ssl=context) as server:
+        url = f"https://fanline:p%40ss%2Fword@127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        right = {
+            "opensearch_url": url,
+            "opensearch_ca_file": certificate,
+            "opensearch_client_certificate_file": certificate,
+            "opensearch_timeout_seconds": 30,
+        }
+        assert (await ask(**right))["version"]["distribution"] == "opensearch"
+        for wrong, cause in (
+            ({"opensearch_ca_file": None}, "CERTIFICATE_VERIFY_FAILED"),
+            ({"opensearch_url": url.replace("word", "")}, "401"),
+        ):
+            with pytest.raises(SearchUnavailable) as outage:
+                await ask(**right | wrong)
+            assert cause in outage.value.cause
+            assert "127.0.0.1" not in str(outage.value)
+
+
+async def test_a_silent_server_is_given_up_on():
+    async def listen(reader, writer):
+        await reader.read()
+        writer.close()
+
+    async with await asyncio.start_server(listen, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        with pytest.raises(SearchUnavailable) as outage:
+            await ask(opensearch_url=url, opensearch_timeout_seconds=0.1)
+    assert "TIMEOUT" in outage.value.cause
+
+
+@pytest.mark.parametrize("url", ["search:9200", "ftp://search", "https://me:p/w@search", "http://"])
+def test_a_malformed_url_is_refused_at_start(url):
+    with pytest.raises(ValidationError, match="expected https://"):
+        Settings(opensearch_url=url)
+
+
+def test_a_file_that_is_no_certificate_is_named():
+    with pytest.raises(CommandFailed, match="FANLINE_OPENSEARCH_CA_FILE"):
+        SearchClient(Settings(opensearch_url="https://127.0.0.1", opensearch_ca_file=__file__))
