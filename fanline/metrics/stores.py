@@ -13,6 +13,8 @@ from fanline.services import Services
 
 # Under the second that Kubernetes gives a probe: a frozen queue must not make a process unready.
 _OPTIONAL_SECONDS = 0.7
+# A frozen PostgreSQL would otherwise hold a scrape past Prometheus's ten seconds.
+_DATABASE_SECONDS = 3
 _UNUSED_KEY = b"fanline:probe"
 MAX_COUNTED = 1_000_000
 """Ten times the alert's threshold. Counting further would fail just when the count matters."""
@@ -40,7 +42,7 @@ class Backlog(NamedTuple):
 async def check_stores(services: Services) -> dict[str, bool]:
     """Whether each store that is configured answers."""
     checks = {
-        "database": _succeeds(services.pulse.ensure_fresh(), None),
+        "database": _succeeds(services.pulse.ensure_fresh(), _DATABASE_SECONDS),
         "cache": _succeeds(services.cache.delete([_UNUSED_KEY]), _OPTIONAL_SECONDS),
         "queue": _succeeds(services.queue.redis.ping(), _OPTIONAL_SECONDS),
     }
@@ -61,7 +63,7 @@ async def read_parked(services: Services, limit: int) -> list[dict[str, object]]
     return [row._asdict() for row in await services.database.rows(_PARKED, limit=limit)]
 
 
-async def _succeeds(check: Awaitable[object], seconds: float | None) -> bool:
+async def _succeeds(check: Awaitable[object], seconds: float) -> bool:
     try:
         return await asyncio.wait_for(check, seconds) is not False
     except (ServiceUnavailable, RedisError, OSError):

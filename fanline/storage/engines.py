@@ -12,6 +12,9 @@ from fanline.errors import CommandFailed, ServiceUnavailable
 from fanline.settings import Settings
 
 _CONNECT_TIMEOUT_SECONDS = 3
+# A process that froze or lost its network would keep its row locks for hours. A working one can
+# spend a time-out or two waiting for something else in the middle of a transaction.
+_IDLE_TIMEOUTS = 3
 # SQLSTATE classes: connection exception, insufficient resources, operator intervention.
 _OUTAGE_CLASSES = ("08", "53", "57")
 _READ_ONLY_TRANSACTION = "25006"
@@ -43,6 +46,9 @@ def make_engine(
     else:
         # JIT takes longer to compile a timeline query than the query takes to run.
         options["server_settings"] = {"jit": "off", "application_name": "fanline"}
+        if not patient:
+            limit = f"{_IDLE_TIMEOUTS * settings.database_timeout_seconds * 1000:.0f}"
+            options["server_settings"]["idle_in_transaction_session_timeout"] = limit
     engine = create_async_engine(
         "postgresql+asyncpg://",
         connect_args=options,

@@ -5,17 +5,26 @@ import random
 import time
 from dataclasses import dataclass
 
+import structlog
 from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from fanline.storage.engines import DatabaseUnavailable, connect
 
-_PRIMARY_POSITION = text("SELECT CAST(pg_current_wal_lsn() - '0/0' AS bigint)")
+log = structlog.get_logger()
+
+# Without synchronous_commit, a commit is acknowledged before it is written to the log.
+_PRIMARY_POSITION = text("""
+    SELECT CAST(CASE current_setting('synchronous_commit')
+        WHEN 'off' THEN pg_current_wal_insert_lsn() ELSE pg_current_wal_lsn() END - '0/0' AS bigint)
+""")
 _REPLAYED_POSITION = text("SELECT CAST(pg_last_wal_replay_lsn() - '0/0' AS bigint)")
 # A healthy replica is a few milliseconds behind; waiting longer costs more than the primary does.
 _WAITS_SECONDS = (0, 0.002, 0.005, 0.01)
 _ANSWER_SECONDS = 0.5
 _REST_SECONDS = 1
+_UNSUPPORTED_REST_SECONDS = 60
 
 
 @dataclass
@@ -23,8 +32,8 @@ class Replica:
     engine: AsyncEngine
     resting_until: float = 0
 
-    def rest(self) -> None:
-        self.resting_until = time.monotonic() + _REST_SECONDS
+    def rest(self, seconds: float = _REST_SECONDS) -> None:
+        self.resting_until = time.monotonic() + seconds
 
     async def reaches(self, position: int) -> bool:
         try:
@@ -44,7 +53,13 @@ async def caught_up_replica(primary: AsyncEngine, replicas: list[Replica]) -> Re
     candidates = [replica for replica in replicas if replica.resting_until <= time.monotonic()]
     if not candidates:
         return None
-    async with connect(primary) as connection:
-        position = await connection.scalar(_PRIMARY_POSITION)
     replica = random.choice(candidates)
-    return replica if await replica.reaches(position) else None
+    try:
+        async with connect(primary) as connection:
+            position = await connection.scalar(_PRIMARY_POSITION)
+        return replica if await replica.reaches(position) else None
+    except DBAPIError as error:
+        # Some hosted variants of PostgreSQL have no log positions.
+        log.warning("a replica is unused: its lag cannot be read", cause=str(error.orig))
+        replica.rest(_UNSUPPORTED_REST_SECONDS)
+        return None
