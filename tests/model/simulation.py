@@ -21,6 +21,7 @@ from fanline.timeline.definition import defined_timeline
 from fanline.visibility import Viewpoint
 from fanline.workers.events import dispatchers
 from tests.model.reference import Post, Reference
+from tests.model.subscriber import Subscriber
 
 _NEXT_POST_ID = """
     CREATE OR REPLACE FUNCTION next_post_id(is_repost boolean) RETURNS bigint LANGUAGE sql
@@ -30,8 +31,9 @@ FIRST_HOURS_AGO = 1000
 
 
 class Simulation:
-    def __init__(self, world):
-        self.world, self.services = world, world.services
+    def __init__(self, world, hub):
+        self.world, self.services, self.hub = world, world.services, hub
+        self.subscribers = {}
         self.reference = Reference()
         self.accounts = []
         self.every_post = []
@@ -45,6 +47,13 @@ class Simulation:
         )
         await self.pass_hours(0)
         self.accounts = [await self.world.account(f"person{number}") for number in range(people)]
+        for account in self.accounts:
+            self.subscribers[account] = Subscriber(self.world, self.hub, account)
+            await self.subscribers[account].sign_in()
+
+    async def stop(self):
+        for subscriber in self.subscribers.values():
+            subscriber.drop()
 
     async def pass_hours(self, hours):
         self.hours_ago -= hours
@@ -173,8 +182,25 @@ class Simulation:
             )
             await dispatchers(self.services)[Consumer(consumer)].run_these([entry_id])
 
-    async def replay_everything(self):
-        await entries.replay(self.services.database, datetime.fromtimestamp(0, UTC))
+    async def replay_recent_events(self):
+        times = await self.world.sql("SELECT created_at FROM outbox ORDER BY id DESC LIMIT 30")
+        await entries.replay(self.services.database, times[-1].created_at)
+
+    async def listen(self, account, updates, *, then_drop):
+        subscriber = self.subscribers[account]
+        await subscriber.connect()
+        await self.hub.settle()
+        subscriber.read(updates)
+        if then_drop:
+            subscriber.drop()
+
+    async def check_streams(self):
+        """Pages plus the events since equal fresh pages."""
+        await self.world.drain()
+        for account in filter(self.reference.is_active, self.accounts):
+            subscriber = self.subscribers[account]
+            await subscriber.catch_up()
+            assert sorted(subscriber.held, reverse=True) == self.reference.timeline(account)
 
     async def check_now(self, viewer, page_size):
         """Before the outbox drains a page may lack new posts, but shows nothing hidden."""

@@ -11,6 +11,7 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from fanline.live.hub import open_hub
 from fanline.services import open_database
 from fanline.storage.revisions import migrate
 from tests.model.simulation import Simulation
@@ -27,10 +28,10 @@ page_size = st.integers(1, 7)
 class Timelines(RuleBasedStateMachine):
     """Each rule picks its people and posts, and hands them to the simulation."""
 
-    def __init__(self, world, loop):
+    def __init__(self, world, hub, loop):
         super().__init__()
         self.loop = loop
-        self.simulation = Simulation(world)
+        self.simulation = Simulation(world, hub)
 
     def run(self, step):
         return asyncio.run_coroutine_threadsafe(step, self.loop).result()
@@ -59,6 +60,7 @@ class Timelines(RuleBasedStateMachine):
                 if graph.random() < 0.6:
                     self.follow(number, distance, None)
         self.check_everything(5)
+        self.check_streams()
 
     @rule(who=person, count=st.integers(1, 5))
     def post(self, who, count):
@@ -145,10 +147,23 @@ class Timelines(RuleBasedStateMachine):
     def check_everything(self, size):
         self.run(self.simulation.check_everything(size))
 
+    @rule(who=person, updates=st.integers(0, 3), then_drop=st.booleans())
+    def listen(self, who, updates, then_drop):
+        self.run(self.simulation.listen(self.active(who), updates, then_drop=then_drop))
+
+    @rule()
+    def check_streams(self):
+        self.run(self.simulation.check_streams())
+
     def teardown(self):
-        self.check_everything(3)
-        self.run(self.simulation.replay_everything())
-        self.check_everything(100)
+        try:
+            self.check_streams()
+            self.check_everything(3)
+            self.run(self.simulation.replay_recent_events())
+            self.check_everything(100)
+            self.check_streams()
+        finally:
+            self.run(self.simulation.stop())
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +194,8 @@ async def test_every_history_gives_the_models_timelines(
 
     @seed(threshold * 100 + cap)
     def machine():
-        return Timelines(world, loop)
+        return Timelines(world, hub, loop)
 
     search = settings(max_examples=EXAMPLES, stateful_step_count=50, phases=[Phase.generate])
-    await asyncio.to_thread(run_state_machine_as_test, machine, settings=search)
+    async with open_hub(world.services) as hub:
+        await asyncio.to_thread(run_state_machine_as_test, machine, settings=search)
