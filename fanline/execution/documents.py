@@ -9,6 +9,7 @@ from graphql import (
     GraphQLSchema,
     NoFragmentCyclesRule,
     OperationDefinitionNode,
+    Source,
     parse,
     specified_rules,
     validate,
@@ -96,14 +97,19 @@ def check_document(schema: GraphQLSchema, text: str, settings: Settings) -> Docu
 def _parse(text: str, settings: Settings) -> DocumentNode:
     if len(text) > settings.max_body_bytes:
         raise QueryTooComplex(f"The document is longer than {settings.max_body_bytes} characters.")
+    source = Source(text)
     try:
-        return parse(text, max_tokens=settings.max_tokens, allow_empty_selection_sets=False)
+        tree = parse(source, max_tokens=settings.max_tokens, allow_empty_selection_sets=False)
     except GraphQLError as error:
         if error.message.startswith("Syntax Error: Document contains more than"):
             raise QueryTooComplex(f"The document has over {settings.max_tokens} tokens.") from None
         if "nested too deeply" in error.message:
             raise QueryTooComplex("The document nests too deeply.") from None
         raise refuse_input([error]) from None
+    # graphql-core counts lines through the whole text for every error, and one request can have
+    # thousands. `place_of` reads a token's own line instead.
+    source.body = ""
+    return tree
 
 
 def _validate(schema: GraphQLSchema, tree: DocumentNode) -> None:

@@ -57,12 +57,23 @@ def format_field_error(error: GraphQLError) -> FormattedError:
     # A variable with a default passes every earlier check even when it is null and must not be.
     if isinstance(cause, GraphQLError) and _BAD_INPUT.match(error.message):
         return _format_bad_input(error)
-    return _format_exception(cause, dict(error.formatted))
+    return _format_exception(cause, place_of(error))
+
+
+def place_of(error: GraphQLError) -> FormattedError:
+    """Where in the document, and where in the response."""
+    starts = [node.loc.start_token for node in error.nodes or () if node.loc] or error.locations
+    place: FormattedError = {}
+    if starts:
+        place["locations"] = [{"line": start.line, "column": start.column} for start in starts]
+    if error.path:
+        place["path"] = error.path
+    return place
 
 
 def _format_bad_input(error: GraphQLError) -> FormattedError:
     message = _QUOTED_VALUE.sub(".", error.message, count=1)
-    return _format_exception(BadUserInput(_field_of(message), message), dict(error.formatted))
+    return _format_exception(BadUserInput(_field_of(message), message), place_of(error))
 
 
 def _field_of(message: str) -> str:

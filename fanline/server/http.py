@@ -71,10 +71,8 @@ class GraphQLEndpoint:
         address = self._addresses.of(scope)
         logged = scope.setdefault(LOGGED, {})
         logged["address"] = address
-        authorization = headers.get(b"authorization")
-        caller = await identify(
-            services, authorization and authorization.decode("latin-1"), address
-        )
+        sent = headers.get(b"authorization")
+        caller = await identify(services, None if sent is None else sent.decode("latin-1"), address)
         logged["account"] = caller.account_id
         request = await read_http_request(scope, headers, receive, services.settings.max_body_bytes)
         operation = self._engine.prepare(request)

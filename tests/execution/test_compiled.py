@@ -1,0 +1,145 @@
+"""The compiled executor gives the same data and errors as the stock one."""
+
+import asyncio
+import json
+
+import pytest
+from graphql import Executor, execute, parse
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
+
+from fanline.execution.documents import PLANS_PER_OPERATION
+from fanline.execution.engine import Engine
+from fanline.execution.errors import format_field_error, place_of
+from fanline.execution.requests import OperationRequest
+from fanline.settings import Settings
+from tests.execution.documents import documents, variables
+from tests.execution.inventions import Inventor, invent_results
+
+UNLIMITED = {"max_cost": 10**15, "max_aliases": 10**4, "max_depth": 50, "max_selections": 10**5}
+PAGE = "{ homeTimeline { edges { cursor node { __typename id likeCount author { handle } } } } }"
+
+
+def inventing_engine(**overrides):
+    engine = Engine(Settings(**UNLIMITED, **overrides))
+    invent_results(engine.schema._schema)
+    return engine
+
+
+ENGINE = inventing_engine()
+SCHEMA = ENGINE.schema._schema
+
+# Several runs of each document, so that later ones meet the plans that earlier ones left.
+runs = st.lists(
+    st.tuples(variables, st.tuples(st.integers(0, 10**6), st.sampled_from([0, 0.02, 0.15]))),
+    min_size=3,
+    max_size=3,
+)
+
+
+def examples(count):
+    # A document comes from a seed, which does not shrink.
+    return settings(max_examples=count, phases=[Phase.generate])
+
+
+@pytest.fixture(autouse=True)
+def unmasked(monkeypatch):
+    """Compares the errors themselves, since two that are masked look the same."""
+    monkeypatch.setattr(
+        "fanline.execution.operation.format_field_error",
+        lambda error: error.formatted | place_of(error),
+    )
+
+
+async def stock_response(text, given_variables, context, event=None):
+    result = execute(
+        SCHEMA,
+        parse(text),
+        event,
+        context,
+        given_variables,
+        executor_class=StrawberryGraphQLCoreExecutionContext,
+    )
+    return (await result if asyncio.iscoroutine(result) else result).formatted
+
+
+def assert_same(compiled, stock):
+    # As text, since the order of keys matters and True equals 1.
+    assert json.dumps(compiled, default=repr) == json.dumps(stock, default=repr)
+
+
+@examples(150)
+@given(st.one_of(documents(SCHEMA, "query"), documents(SCHEMA, "mutation")), runs)
+async def test_queries_and_mutations(text, runs):
+    for given_variables, context in runs:
+        operation = ENGINE.prepare(OperationRequest(text, given_variables))
+        stock = await stock_response(text, given_variables, context)
+        assert_same(await operation.execute(context), stock)
+
+
+@examples(80)
+@given(documents(SCHEMA, "subscription"), runs)
+async def test_subscription_events(text, runs):
+    for given_variables, context in runs:
+        event = Inventor(SCHEMA, *context).value(SCHEMA.get_type("TimelineEvent"))
+        operation = ENGINE.prepare(OperationRequest(text, given_variables))
+        stock = await stock_response(text, given_variables, context, event)
+        assert_same(await operation.execute_event(event, context), stock)
+        assert_same(operation.try_event(event) or stock, stock)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+async def test_only_the_root_field_of_a_page_is_left_to_stock_unless_turned_off(
+    compiled, monkeypatch
+):
+    fields = []
+    execute_field = Executor.execute_field
+
+    def counting(executor, parent, source, details, *rest):
+        fields.append(details[0].node.name.value)
+        return execute_field(executor, parent, source, details, *rest)
+
+    monkeypatch.setattr(Executor, "execute_field", counting)
+    engine = inventing_engine(compiled_execution=compiled)
+    pages = [await engine.prepare(OperationRequest(PAGE)).execute((seed, 0)) for seed in range(9)]
+    assert "handle" in json.dumps(pages)
+    assert (set(fields) == {"homeTimeline"}) is compiled
+
+
+def test_an_event_of_attributes_needs_no_executor():
+    text = (
+        "subscription { event: homeTimelineEvents { ... on PostAdded { edge { node { id } } } } }"
+    )
+    event = Inventor(SCHEMA, 1, 0).object(SCHEMA.get_type("PostAdded"), 3)
+    assert ENGINE.prepare(OperationRequest(text)).try_event(event) == {
+        "data": {"event": {"edge": {"node": {"id": str(event.edge.node.id)}}}}
+    }
+
+
+async def test_strawberry_itself_runs_the_compiled_executor():
+    for seed in range(5):
+        result = await ENGINE.schema.execute(PAGE, context_value=(seed, 0))
+        assert_same({"data": result.data}, await stock_response(PAGE, {}, (seed, 0)))
+
+
+def test_plans_are_bounded_and_keep_none_of_a_viewers_variables():
+    names = "abcdef"
+    text = "query ($handle: String!, {}) {{ user(handle: $handle) {{ {} }} }}".format(
+        ", ".join(f"${name}: Boolean!" for name in names),
+        " ".join(f"{name}: id @skip(if: ${name})" for name in names),
+    )
+    for bits in range(2 ** len(names)):
+        flags = {name: bool(bits >> place & 1) for place, name in enumerate(names)}
+        operation = ENGINE.prepare(OperationRequest(text, {"handle": "alice", **flags}))
+        assert operation._plan._conditions == ({}, flags)
+    assert len(operation._definition.plans) == PLANS_PER_OPERATION
+
+
+async def test_a_null_condition_is_the_clients_mistake(monkeypatch):
+    monkeypatch.setattr("fanline.execution.operation.format_field_error", format_field_error)
+    request = OperationRequest(
+        "query ($c: Boolean = true) { __typename @skip(if: $c) }", {"c": None}
+    )
+    [error] = (await ENGINE.prepare(request).execute(None))["errors"]
+    assert error["extensions"] == {"code": "BAD_USER_INPUT", "field": "if"}
