@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fanline.errors import CommandFailed
 from fanline.local.fetch import COMPLETE_MARKER
-from fanline.local.privileges import is_root
+from fanline.local.privileges import is_root, servers_can_enter
 
 POSTGRES_MAJOR = 18
 OLDEST_POSTGRES = 15
@@ -69,6 +69,11 @@ def fetch(package: Package) -> Path:
         if not package.is_fetched:
             cause = result.stderr.strip() or f"exit status {result.returncode}"
             raise ProgramUnavailable(f"Could not get {package.name} from conda-forge: {cause}")
+    if not servers_can_enter(package.prefix):
+        raise ProgramUnavailable(
+            f"Under root the servers run as `nobody`, who cannot enter {package.prefix}. "
+            "Set FANLINE_PROGRAMS_DIR to a place such as /var/cache/fanline."
+        )
     return package.prefix
 
 

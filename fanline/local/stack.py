@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from fanline.demo import launcher as demo_launcher
+from fanline.errors import CommandFailed
 from fanline.local import programs, progress
 from fanline.local.background_search import BackgroundSearch
 from fanline.local.child import Child
@@ -39,6 +41,8 @@ def run_stack(path: Path, *, port: int | None, demo: bool, search: bool) -> None
             stack.supervise()
         except KeyboardInterrupt:
             pass
+        except OSError as error:  # A full disk, or a program that the servers' user may not run.
+            raise CommandFailed(f"The local stack cannot go on: {error}") from None
         finally:
             supervisor.stop_all()
     progress.console.print(f"\nStopped. Your data stays in {path}.")
@@ -165,8 +169,7 @@ class Stack:
 
 
 def _find_programs(package: programs.Package, find: Callable[[], Path]) -> None:
-    if not package.is_fetched:
-        with progress.step(f"Getting {package.name}"):
-            folder = find()
-        if not package.is_fetched:
-            progress.note(f"Using the one in {folder}, in place of conda-forge's")
+    with nullcontext() if package.is_fetched else progress.step(f"Getting {package.name}"):
+        folder = find()
+    if not folder.is_relative_to(package.prefix):
+        progress.note(f"Using the {package.name} in {folder}, in place of conda-forge's")
