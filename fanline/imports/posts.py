@@ -111,7 +111,7 @@ def _media(values: Values) -> list[Media]:
     ]
     try:
         media = msgspec.convert(items, list[Media], strict=False)
-    except ValueError as error:
+    except msgspec.ValidationError as error:
         raise fields.BadRow("media", f"is not a list of media: {error}") from None
     check_media(media)
     return media

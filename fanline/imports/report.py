@@ -59,9 +59,11 @@ class Report:
             lines += (f"{'':12}{row}" for row in self._bad_rows)
         return "\n".join([*lines, *self.remarks])
 
-    def _write(self, *row: object) -> None:
+    def _write(self, line: int | str, outcome: str, value: str) -> None:
         if self._file:
-            self._file.writerow(row)
+            # A spreadsheet would run a value that looks like a formula.
+            is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+            self._file.writerow((line, outcome, f"'{value}" if is_formula else value))
 
 
 def quoted(value: object) -> str:

@@ -160,6 +160,12 @@ def test_a_doubtful_date_is_never_guessed(typed, message):
         DateReader(ImportOptions()).read(typed)
 
 
+def test_the_report_holds_no_formula():
+    file = io.StringIO()
+    Report(file).note(2, "skipped", "=1+1")
+    assert file.getvalue().splitlines()[1] == "2,skipped,'=1+1"
+
+
 PIECES = [*',;\t "\n\r#@{}[]:\0/-', "ada", "author", "text", "date", "2024", "03", "T", "+", "é"]
 
 

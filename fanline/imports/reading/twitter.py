@@ -63,7 +63,7 @@ def read_tweets(path: Path, report: Report) -> Iterator[Record]:
         try:
             tweet = msgspec.convert(item, _Tweet)
             post = _as_post(tweet)
-        except ValueError as error:
+        except msgspec.ValidationError as error:
             report.refuse(number, f"not a tweet: {error}")
             continue
         if (tweet.full_text or tweet.text).startswith("RT @"):
@@ -121,7 +121,14 @@ def _items(path: Path, subject: str, *, required: bool = False) -> Iterator[obje
             for part in parts:
                 current = part.name
                 yield from _entries(part)
-    except (ijson.JSONError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (
+        ijson.JSONError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        UnicodeError,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise CommandFailed(f"{current} is damaged or cannot be read: {cause}") from None
 
