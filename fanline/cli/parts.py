@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,13 +34,13 @@ def serve(
 def worker() -> None:
     """Fan posts out, index them and clean up. Run as many as you need."""
     from fanline.workers.main import work
+    from fanline.workers.runner import run_until
 
     async def work_until_told_to_stop(services: "Services") -> None:
-        working = asyncio.create_task(work(services))
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
-        with suppress(asyncio.CancelledError):
-            await working
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await run_until(stop, work(services))
 
     run_with_services(work_until_told_to_stop)
 
