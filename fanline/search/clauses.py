@@ -10,6 +10,8 @@ Json = dict[str, Any]
 
 # The most that one `terms` query takes.
 _MAX_TERMS = 65_536
+# An author is looked up in every segment. Past this many, it is quicker to check each match's.
+_MAX_LOOKUPS = 1000
 
 
 def matching(query: Query, author_ids: Mapping[str, int]) -> list[Json]:
@@ -26,10 +28,11 @@ def side_by_side(query: Query) -> list[Json]:
 
 
 def by_any_of(author_ids: Collection[int]) -> Json:
-    ids = [str(author_id) for author_id in author_ids]
-    # At least one part, because a `bool` with none would match everything.
-    starts = range(0, len(ids) or 1, _MAX_TERMS)
-    return {"bool": {"should": [{"terms": {"author": ids[at : at + _MAX_TERMS]}} for at in starts]}}
+    ids = list(author_ids)
+    if len(ids) <= _MAX_LOOKUPS:
+        return {"terms": {"author": [str(author_id) for author_id in ids]}}
+    parts = (ids[at : at + _MAX_TERMS] for at in range(0, len(ids), _MAX_TERMS))
+    return {"bool": {"should": [{"terms": {"author_column": part}} for part in parts]}}
 
 
 def _term(term: Term, author_ids: Mapping[str, int]) -> Json:

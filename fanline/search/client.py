@@ -51,7 +51,7 @@ class SearchClient:
                 path,
                 params=params,
                 body=body,
-                timeout=timeout,  # type: ignore[arg-type]
+                timeout=timeout,
             )
         except TransportError as error:
             # An error's reason may quote the query, so only its kind is kept.

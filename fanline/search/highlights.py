@@ -12,7 +12,7 @@ from fanline.search.query import Condition, Exact, Phrase
 from fanline.text.entities import Entity
 
 _CHARACTER = regex.compile(r"\X")
-_TOKENISERS = {"text": tokens.words, "signs": tokens.signs}
+_TOKENISERS = {"text": tokens.WORDS, "signs": tokens.SIGNS}
 
 Span = tuple[int, int]
 
@@ -34,7 +34,7 @@ def _find_phrases(phrases: Sequence[Phrase], text: str) -> Iterator[Span]:
     typed_at = [0, *accumulate(len(character.encode("utf-16-le")) // 2 for character in typed)]
     folded_at = [0, *accumulate(map(len, folded))]
     for field in {phrase.field for phrase in phrases}:
-        found = _TOKENISERS[field]("".join(folded))
+        found = _TOKENISERS[field].locate("".join(folded))
         for start, end in _occurrences((p for p in phrases if p.field == field), found):
             yield (
                 typed_at[bisect_right(folded_at, start) - 1],
@@ -43,7 +43,7 @@ def _find_phrases(phrases: Sequence[Phrase], text: str) -> Iterator[Span]:
 
 
 def _occurrences(phrases: Iterable[Phrase], found: list[tokens.Token]) -> Iterator[Span]:
-    spelled = f" {tokens.spell(found)} "
+    spelled = " ".join(["", *(token.text for token in found), ""])
     spelled_at = [0, *accumulate(len(token.text) + 1 for token in found)]
     for phrase in phrases:
         needle, more = f" {phrase.spelling} ", phrase.spelling.count(" ")

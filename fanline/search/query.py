@@ -118,12 +118,12 @@ def _read_term(piece: regex.Match[str]) -> Term | None:
 
 
 def _read_words(typed: str) -> Phrase | None:
-    spelling = tokens.spell(tokens.words(tokens.fold(typed)))
+    spelling = tokens.WORDS.spell(tokens.fold(typed))
     return Phrase("text", spelling) if spelling else None
 
 
 def _read_signs(typed: str) -> Phrase | None:
-    spelling = tokens.spell(tokens.signs(tokens.fold(typed)))
+    spelling = tokens.SIGNS.spell(tokens.fold(typed))
     return Phrase("signs", spelling) if spelling else None
 
 

@@ -5,14 +5,10 @@ which is a substring search. Other scripts get whole words.
 """
 
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
-
-GAP = "_"
-"""Stands for what lay between two characters, so that 熱、力、学 does not hold 熱力学."""
 
 # PostgreSQL cannot index a longer one.
 _MAX_TAG_LENGTH = 500
@@ -32,17 +28,8 @@ _UNSPACED = (
     r"&&[\p{L}\p{Nl}]]"
 )
 _SPACED = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
-_EMOJI = r"\p{Extended_Pictographic}|\p{Regional_Indicator}{1,2}"
-_WORD = regex.compile(
-    rf"""(?P<unspaced> {_UNSPACED} \p{{M}}* )
-    | [a-z] (?: \+\+ | \# ) (?!{_SPACED})       # C++ and C# are not C
-    | {_SPACED} [{_SPACED}\p{{M}}]*
-    | {_EMOJI}""",
-    regex.V1 | regex.VERBOSE,
-)
-_SIGN = regex.compile(
-    r"(?P<unspaced>[\p{P}\p{S}--\p{Extended_Pictographic}--\p{Regional_Indicator}])", regex.V1
-)
+_EMOJI = r"\p{Extended_Pictographic}\p{Regional_Indicator}"
+_SIGN = rf"[\p{{P}}\p{{S}}--[{_EMOJI}]]"
 
 
 class Token(NamedTuple):
@@ -51,6 +38,35 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+
+class Tokeniser:
+    """Its pattern's one group is a token. A match without it is a gap, which is spelled `gap`."""
+
+    def __init__(self, pattern: str, gap: str) -> None:
+        self._pattern = regex.compile(pattern, regex.V1 | regex.VERBOSE)
+        self.gap = gap
+
+    def spell(self, folded: str) -> str:
+        return " ".join([token or self.gap for token in self._pattern.findall(folded)])
+
+    def locate(self, folded: str) -> list[Token]:
+        return [Token(each[1] or self.gap, *each.span()) for each in self._pattern.finditer(folded)]
+
+
+WORDS = Tokeniser(
+    rf"""( [a-z] (?: \+\+ | \# ) (?!{_SPACED})         # C++ and C# are not C
+         | [a-z0-9]++ (?![^\x00-\x7f])                 # only a quicker way to what follows
+         | {_UNSPACED} \p{{M}}*
+         | {_SPACED} [{_SPACED}\p{{M}}]*
+         | \p{{Extended_Pictographic}}
+         | \p{{Regional_Indicator}}{{1,2}} )
+    # A gap between two characters, so that 熱、力、学 does not hold 熱力学.
+    | \G (?<= {_UNSPACED} \p{{M}}* ) [^\p{{L}}\p{{N}}{_EMOJI}]++ (?= {_UNSPACED} )""",
+    gap="_",
+)
+SIGNS = Tokeniser(rf"({_SIGN}) | \G (?!\A) [^{_SIGN}]++ (?!\Z)", gap="x")
+"""Punctuation and symbols, for the queries that have nothing else."""
 
 
 def fold(text: str) -> str:
@@ -65,19 +81,6 @@ def fold(text: str) -> str:
 fold_character = lru_cache(maxsize=8192)(fold)
 
 
-def words(folded: str) -> list[Token]:
-    return list(_tokens(_WORD, folded, GAP))
-
-
-def signs(folded: str) -> list[Token]:
-    """Punctuation and symbols, for the queries that have nothing else. Their gap is a letter."""
-    return list(_tokens(_SIGN, folded, "x"))
-
-
-def spell(tokens: list[Token]) -> str:
-    return " ".join([token.text for token in tokens])
-
-
 def tag_key(tag: str) -> str:
     """The one spelling of a hashtag, which is a hashtag itself. Accents tell tags apart."""
     # NFKC would turn the wave into ~, which ends a tag. Upper case first makes ß and SS alike.
@@ -87,13 +90,3 @@ def tag_key(tag: str) -> str:
 
 def _narrow(text: str) -> str:
     return _NORMALISABLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
-
-
-def _tokens(pattern: regex.Pattern[str], folded: str, gap: str) -> Iterator[Token]:
-    unspaced_end = None
-    for match in pattern.finditer(folded):
-        start, end = match.span()
-        if match.lastindex and unspaced_end not in (None, start):
-            yield Token(gap, start, start)
-        yield Token(match[0], start, end)
-        unspaced_end = end if match.lastindex else None

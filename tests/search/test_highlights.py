@@ -37,7 +37,7 @@ def test_highlights_are_stretches_of_the_text_as_typed(typed, text, expected):
 @settings(max_examples=400)
 @given(post_texts)
 def test_every_indexed_word_can_be_highlighted(text):
-    for word in {token.text for token in tokens.words(tokens.fold(text))} - {tokens.GAP}:
+    for word in set(tokens.WORDS.spell(tokens.fold(text)).split()) - {tokens.WORDS.gap}:
         stretches = marked([Phrase("text", word)], text)
         assert stretches
         assert all(word in tokens.fold(stretch) for stretch in stretches)
