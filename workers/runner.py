@@ -1,7 +1,7 @@
 """Runs arq, and keeps it running."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from typing import Any
 
 import msgspec
@@ -22,6 +22,7 @@ _JOBS_AT_ONCE = 32
 # Longer work is cut off, and the sweeper goes on from its checkpoint with no time limit.
 _JOB_SECONDS = 60
 _GRACE_SECONDS = 3
+_INSIST_SECONDS = _GRACE_SECONDS + 1
 _RECONNECT_SECONDS = 0.5
 
 
@@ -52,11 +53,15 @@ async def keep_working(
             job_serializer=msgspec.json.encode,
             job_deserializer=msgspec.json.decode,
         )
+        polling = asyncio.create_task(worker.main())
         try:
-            await worker.main()
+            await asyncio.shield(polling)
         except (RedisError, OSError) as error:
             log.warning("the queue is away", queue=queue, cause=type(error).__name__)
         finally:
+            # Repeated for the reason given in `run_until`: here it happens one time in four.
+            while polling.cancel():
+                await asyncio.wait([polling], timeout=poll_seconds)
             await _let_jobs_end(worker)
             await redis.aclose(close_connection_pool=True)
         await asyncio.sleep(_RECONNECT_SECONDS)
@@ -68,3 +73,19 @@ async def _let_jobs_end(worker: Worker) -> None:
         for job in jobs:
             job.cancel()
         await asyncio.gather(*jobs, return_exceptions=True)
+
+
+async def run_until(stop: asyncio.Event, work: Coroutine[None, None, None]) -> None:
+    """Cancels the work when told to, and sees to it that every part of it ends."""
+    working = asyncio.create_task(work)
+    working.add_done_callback(lambda _: stop.set())
+    await stop.wait()
+    working.cancel()
+    # Before Python 3.12, `wait_for` swallows a cancellation that meets its result. The drivers use
+    # it for every command, and a task group cancels its tasks only once.
+    while not (await asyncio.wait([working], timeout=_INSIST_SECONDS))[0]:
+        for task in asyncio.all_tasks():
+            if task.cancelling():
+                task.cancel()
+    if not working.cancelled():
+        working.result()
