@@ -11,10 +11,11 @@ import redis
 
 from fanline.local.postgres import PostgresServer
 from fanline.local.redis import CACHE_CONFIG, RedisServer
-from fanline.services import open_database
+from fanline.services import open_database, open_services
 from fanline.settings import Settings
 from fanline.storage.housekeeping import make_partitions_ahead
 from fanline.storage.revisions import migrate
+from fanline.timeline.verification import sample_accounts, verify_timeline
 from tests.support.processes import run_fanline, serve, worker
 from tests.support.servers import temporary_folder
 
@@ -59,6 +60,8 @@ class Deployment:
             "service_key": [secrets.token_hex(16)],
             "rate_limits": "off",
             "metrics_report_seconds": 0.5,
+            # A busy machine must not look like an outage. Tests that freeze the cache lower it.
+            "cache_timeout_seconds": 10,
             # Small enough that a dozen people have celebrities, and pages below the cached lists.
             "celebrity_threshold": 7,
             "timeline_cap": 30,
@@ -104,6 +107,15 @@ class Deployment:
             )
 
         await until(is_empty, "the outbox to drain", seconds)
+
+    async def unverified(self):
+        """What `fanline verify` would list, without the seconds that it takes to start."""
+        async with open_services(Settings(**self.settings)) as services:
+            return [
+                handle
+                for account_id, handle in (await sample_accounts(services, 100)).items()
+                if not (await verify_timeline(services, account_id, depth=2000)).is_clean
+            ]
 
     def crashes(self):
         """Tracebacks in the logs of Fanline's processes. An outage is no reason for one."""
