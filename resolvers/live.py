@@ -12,13 +12,12 @@ from fanline.ids import global_post_id
 from fanline.live import changes
 from fanline.live.audience import Audience
 from fanline.live.stream import Update
-from fanline.resolvers.builder import Builder
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, encode_live_cursor
-from fanline.resolvers.records import Records
+from fanline.resolvers.live_posts import present_to_member
 from fanline.resolvers.selection import Selection, selection_of
 from fanline.resolvers.shapes import PostShape
-from fanline.schema.posts import PostEdge
+from fanline.schema.posts import Post, PostEdge
 from fanline.schema.timeline import (
     CaughtUp,
     PostAdded,
@@ -43,7 +42,7 @@ class _EventShape:
 
 @strawberry.type(description="Streams, over a WebSocket or Server-Sent Events.")
 class Subscription:
-    @strawberry.subscription(
+    @strawberry.subscription(  # type: ignore[untyped-decorator]
         description="Changes to the viewer's home timeline. With `since`, what was missed comes "
         "first, as the viewer may see it now; `CaughtUp` follows either way. An event may come "
         "twice, and posts come in any order, so insert by id. A `since` that is too old gives "
@@ -77,32 +76,19 @@ async def _present(
     for change, _ in updates:
         if isinstance(change, changes.Added):
             post_ids.setdefault(change.audience, []).append(change.post_id)
-    builders = {
-        audience: await _load(audience, viewer, ids, shape.post)
-        for audience, ids in post_ids.items()
-    }
-    return [_event(update, builders, shape) for update in updates]
+    posts: dict[int, Post] = {}
+    for audience, ids in post_ids.items():
+        posts |= await present_to_member(audience, viewer, tuple(ids), shape.post)
+    return [_event(update, posts, shape) for update in updates]
 
 
-async def _load(
-    audience: Audience, viewer: Relationships, post_ids: list[int], shape: PostShape
-) -> Builder:
-    records = Records(audience.viewpoint(viewer))
-    async with audience:
-        await records.load_posts(post_ids, shape)
-        details = await audience.details(
-            viewer.viewer_id, records.detail_post_ids, records.detail_account_ids
-        )
-    return Builder(records, details)
-
-
-def _event(update: Update, builders: dict[Audience, Builder], shape: _EventShape) -> TimelineEvent:
+def _event(update: Update, posts: dict[int, Post], shape: _EventShape) -> TimelineEvent:
     cursor = encode_live_cursor(update.position)
     match update.change:
-        case changes.Added(post_id, audience):
+        case changes.Added(post_id):
             edge = PostEdge(
                 cursor=encode_home_cursor(post_id, update.position) if shape.edge_cursor else "",
-                node=builders[audience].post(post_id, shape.post),
+                node=posts[post_id],
             )
             return PostAdded(live_cursor=cursor, edge=edge)
         case changes.Removed(post_id, is_deleted):

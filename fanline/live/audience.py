@@ -1,19 +1,23 @@
 """The viewers who get the same post. The first to need something loads it for them all."""
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from types import TracebackType
+from typing import Any
 
 from fanline.errors import ServiceUnavailable
 from fanline.graph.relationships import Relationships
 from fanline.posts.details import Details, load_details_for_viewers
+from fanline.posts.records import PostRecord
 from fanline.posts.shelf import Shelf
-from fanline.visibility import Viewpoint
+from fanline.visibility import Viewpoint, is_visible
 
 # A client that comes to an event later than this gets newer counts, and holds none in memory.
-_DETAILS_SECONDS = 5
+_RECENT_SECONDS = 5
+_NO_DETAILS = Details()
 
-_Subjects = tuple[frozenset[int], frozenset[int]]
+Subjects = tuple[frozenset[int], frozenset[int]]
+"""The posts and the accounts whose counts and flags are wanted."""
 
 
 class Audience:
@@ -21,9 +25,8 @@ class Audience:
 
     def __init__(self, shelf: Shelf) -> None:
         self.shelf = shelf
-        self.viewer_ids: set[int] = set()
-        self.ids_by_handles: dict[frozenset[str], dict[str, int]] = {}
-        self._details: dict[_Subjects, dict[int, Details]] = {}
+        self.unserved_ids: set[int] = set()
+        self.recent: dict[Hashable, Any] = {}
         self._waiting: list[asyncio.Future[None]] | None = None
         self._outage: str | None = None
 
@@ -46,38 +49,50 @@ class Audience:
             if not turn.done():
                 turn.set_result(None)
 
-    def viewpoint(self, viewer: Relationships) -> Viewpoint:
-        return _MemberViewpoint(self, viewer)
+    def remember(self, key: Hashable, value: object) -> None:
+        if not self.recent:
+            asyncio.get_running_loop().call_later(_RECENT_SECONDS, self.recent.clear)
+        self.recent[key] = value
 
-    async def details(
-        self, viewer_id: int, post_ids: Collection[int], account_ids: Collection[int]
-    ) -> Details:
-        if not (post_ids or account_ids):
+    def known_details(self, viewer_id: int, subjects: Subjects) -> Details | None:
+        if not any(subjects):
             return _NO_DETAILS
-        subjects = (frozenset(post_ids), frozenset(account_ids))
-        if viewer_id not in self._details.get(subjects, ()):
-            self._details[subjects] = await load_details_for_viewers(
-                self.shelf.services, self.viewer_ids | {viewer_id}, post_ids, account_ids
-            )
-            asyncio.get_running_loop().call_later(
-                _DETAILS_SECONDS, self._details.pop, subjects, None
-            )
-        self.viewer_ids.discard(viewer_id)
-        return self._details[subjects][viewer_id]
+        details: Details | None = self.recent.get(subjects, {}).get(viewer_id)
+        if details:
+            self.unserved_ids.discard(viewer_id)
+        return details
+
+    async def details(self, viewer_id: int, subjects: Subjects) -> Details:
+        if known := self.known_details(viewer_id, subjects):
+            return known
+        viewer_ids = self.unserved_ids | {viewer_id}
+        loaded = await load_details_for_viewers(self.shelf.services, viewer_ids, *subjects)
+        self.remember(subjects, loaded)
+        return loaded[viewer_id]
 
 
-_NO_DETAILS = Details()
+class MemberViewpoint(Viewpoint):
+    """Loads through the audience, and notes which posts it was asked about."""
 
-
-class _MemberViewpoint(Viewpoint):
-    __slots__ = ("_ids_by_handles",)
+    __slots__ = ("_audience", "_verdicts")
 
     def __init__(self, audience: Audience, viewer: Relationships) -> None:
         super().__init__(audience.shelf.services, viewer.viewer_id, audience.shelf, viewer)
-        self._ids_by_handles = audience.ids_by_handles
+        self._audience = audience
+        self._verdicts: list[tuple[PostRecord | None, bool]] = []
+
+    def agrees_with(self, other: Relationships) -> bool:
+        """Whether another viewer would have been shown and denied the same posts."""
+        return all(is_visible(other, post, self.shelf) == seen for post, seen in self._verdicts)
+
+    async def visible_posts(self, post_ids: Collection[int]) -> dict[int, PostRecord]:
+        visible = await super().visible_posts(post_ids)
+        self._verdicts += [(self.shelf.posts.get(each), each in visible) for each in post_ids]
+        return visible
 
     async def account_ids_by_handle(self, typed_handles: Iterable[str]) -> dict[str, int]:
         handles = frozenset(typed_handles)
-        if handles not in self._ids_by_handles:
-            self._ids_by_handles[handles] = await super().account_ids_by_handle(handles)
-        return self._ids_by_handles[handles]
+        if handles not in self._audience.recent:
+            self._audience.remember(handles, await super().account_ids_by_handle(handles))
+        ids: dict[str, int] = self._audience.recent[handles]
+        return ids

@@ -89,7 +89,7 @@ class PostEffects:
         added = self._added.get(post_id)
         if added is None:
             added = self._added[post_id] = Added(post_id, self._audience or Audience(self._shelf))
-        added.audience.viewer_ids.add(viewer.viewer_id)
+        added.audience.unserved_ids.add(viewer.viewer_id)
         return added
 
 

@@ -6,13 +6,14 @@ either unfinished or finished since then, in whatever order the posts were commi
 
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 from sqlalchemy import text
 
 from fanline.live.changes import Change, ResetCause
-from fanline.live.effects import PostEffects, is_upset_by
+from fanline.live.effects import PostEffects, PostEvent, is_upset_by
 from fanline.live.routes import Viewer
 from fanline.outbox.entries import decode_event
-from fanline.outbox.events import Event
+from fanline.outbox.events import AccountChanged, Event
 from fanline.services import Services
 from fanline.storage.housekeeping import OUTBOX_DAYS
 
@@ -54,6 +55,9 @@ _ALL_EVENTS = text("""
     ORDER BY id
 """)
 
+_decode_account_event = msgspec.json.Decoder(AccountChanged).decode
+_decode_post_event = msgspec.json.Decoder(PostEvent).decode
+
 
 async def replay_for(services: Services, viewer: Viewer, since: int) -> list[Change] | ResetCause:
     """The changes to one timeline since a time, or the reason why changes will not do."""
@@ -63,13 +67,13 @@ async def replay_for(services: Services, viewer: Viewer, since: int) -> list[Cha
     authors, moment = viewer.authors(), _moment(since)
 
     for row in await database.rows(_VISIBILITY_EVENTS, authors=list(authors), since=moment):
-        if is_upset_by(viewer.relationships, decode_event(row.event), row.reposters):
+        if is_upset_by(viewer.relationships, _decode_account_event(row.event), row.reposters):
             return ResetCause.RELATIONSHIPS_CHANGED
     rows = await database.rows(_POST_EVENTS, authors=list(authors), since=moment, limit=limit + 1)
     if sum(row.is_missed for row in rows) > limit:
         return ResetCause.TOO_FAR_BEHIND
 
-    events = [decode_event(row.event) for row in rows]
+    events = [_decode_post_event(row.event) for row in rows]
     effects = PostEffects(services, one_audience=True)
     await effects.load(events, authors)
     changes = (each for event in events for each in effects.changes(viewer.relationships, event))

@@ -5,9 +5,10 @@ import socket
 from contextlib import suppress
 
 from uvicorn import Config
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import CloseCode
+
+from fanline.server.head_limit import HeadLimitedProtocol
 
 # The key, in a request's scope, of a function that ends its endless response.
 ON_SHUTDOWN = "fanline.on_shutdown"
@@ -23,44 +24,44 @@ class _CutsStalledClients(asyncio.Protocol):
 
     config: Config
     transport: asyncio.Transport
-    _stall_timer: asyncio.TimerHandle | None = None
+    _is_paused = False
+    _stuck_bytes = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self.transport.set_write_buffer_limits(high=0)
+        self._check_later()
 
     def pause_writing(self) -> None:
+        self._is_paused = True
         super().pause_writing()
-        self._expect_progress()
 
     def resume_writing(self) -> None:
-        self._stop_expecting()
+        self._is_paused, self._stuck_bytes = False, 0
         super().resume_writing()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._stop_expecting()
+        self._next_check.cancel()
         super().connection_lost(exc)
 
-    def _expect_progress(self) -> None:
-        self._stall_timer = asyncio.get_running_loop().call_later(
-            _PINGS_PER_STALL * (self.config.ws_ping_interval or 0),
-            self._check_progress,
-            self.transport.get_write_buffer_size(),
-        )
+    def _check_later(self) -> None:
+        seconds = _PINGS_PER_STALL * (self.config.ws_ping_interval or 0)
+        self._next_check = asyncio.get_running_loop().call_later(seconds, self._check_progress)
 
-    def _check_progress(self, unsent_bytes: int) -> None:
-        if self.transport.get_write_buffer_size() < unsent_bytes:
-            self._expect_progress()
-        else:
+    def _check_progress(self) -> None:
+        is_waiting = self._is_paused or self.transport.is_closing()
+        unsent = self.transport.get_write_buffer_size() if is_waiting else 0
+        if 0 < self._stuck_bytes <= unsent:
             self.transport.abort()
-
-    def _stop_expecting(self) -> None:
-        if self._stall_timer:
-            self._stall_timer.cancel()
-            self._stall_timer = None
+        else:
+            self._stuck_bytes = unsent
+            self._check_later()
 
 
-class HttpProtocol(_CutsStalledClients, HttpToolsProtocol):
+class HttpProtocol(_CutsStalledClients, HeadLimitedProtocol):
+    def handle_websocket_upgrade(self) -> None:
+        self._next_check.cancel()
+        super().handle_websocket_upgrade()
+
     def shutdown(self) -> None:
         super().shutdown()
         if self.cycle and (end_response := self.cycle.scope.get(ON_SHUTDOWN)):

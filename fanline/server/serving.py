@@ -30,7 +30,7 @@ _ALLOCATIONS_PER_COLLECTION = 20_000
 
 def run_server(app: ASGIApp, settings: Settings, host: str, port: int) -> None:
     """Serves until SIGTERM or Ctrl-C. Raises whatever kept the application from starting."""
-    _raise_open_file_limit()
+    raise_open_file_limit()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     startup = _Startup(app, host, port)
     # uvicorn raises the signal again after a clean stop, which would read as a crash.
@@ -115,7 +115,7 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _raise_open_file_limit() -> None:
+def raise_open_file_limit() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in _OPEN_FILE_LIMITS:
         limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)

@@ -1,7 +1,6 @@
 """Opens a GraphQL WebSocket: the handshake, `connection_init`, and who is on the other end."""
 
 import asyncio
-from contextlib import suppress
 from typing import Any
 
 from starlette.datastructures import Headers
@@ -9,6 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from fanline.errors import RateLimited, ServiceUnavailable, Unauthenticated
 from fanline.execution.engine import Engine
+from fanline.execution.errors import errors_of
 from fanline.limits.addresses import ClientAddresses
 from fanline.limits.origins import origin_allowed
 from fanline.live.hub import Hub
@@ -51,7 +51,7 @@ class SocketEndpoint:
             await frames.close(CloseCode.WRONG_SUBPROTOCOL, f"The subprotocol is {SUBPROTOCOL}.")
             return
         await send({"type": "websocket.accept", "subprotocol": SUBPROTOCOL})
-        with OPEN_SOCKETS.labels("websocket").track_inprogress(), suppress(Disconnected):
+        with OPEN_SOCKETS.labels("websocket").track_inprogress():
             try:
                 await self._serve(scope, frames)
             except Close as close:
@@ -62,6 +62,10 @@ class SocketEndpoint:
                 await frames.close(CloseCode.RATE_LIMITED, str(error))
             except ServiceUnavailable as error:
                 await frames.close(CloseCode.TRY_AGAIN, str(error))
+            except Disconnected:
+                pass
+            except Exception as error:
+                await frames.close(CloseCode.INTERNAL, errors_of(error)[0]["message"])
 
     async def _serve(self, scope: Scope, frames: Frames) -> None:
         address = self._addresses.of(scope)

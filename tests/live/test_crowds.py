@@ -162,3 +162,18 @@ async def test_an_unanswered_ping_closes_with_a_code_after_which_clients_reconne
     await eventually(lambda: not served.hub.seats)
     socket.connection.transport.resume_reading()
     assert await socket.close_code() == 1013
+
+
+async def test_a_mention_is_the_viewers_own_only_for_the_one_mentioned(served):
+    star, *fans = await served.world.accounts("star ann bob cat")
+    sockets = []
+    for fan in fans:
+        await served.follow(fan, star)
+        sockets.append(await served.socket(await served.token(fan)))
+        await sockets[-1].listen("entities { user { isViewer } }")
+
+    for mentioned, handle in enumerate(["ann", "bob", "cat"]):
+        await served.world.post(star, f"hello @{handle}")
+        await served.settle()
+        seen = [(await socket.post())["entities"][0]["user"]["isViewer"] for socket in sockets]
+        assert seen == [number == mentioned for number in range(3)]

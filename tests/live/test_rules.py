@@ -64,9 +64,9 @@ async def test_a_reply_shows_exactly_when_a_reload_shows_it(scene, hear):
         for reply in replies:
             await delete_post(scene.services, ann, reply)
 
-    assert sorted(await hear(phone, reply_to_each())) == [("added", id) for id in replies[:3]]
+    assert sorted(await hear(phone, reply_to_each())) == [("added", r) for r in replies[:3]]
     assert await phone.is_up_to_date()
-    assert sorted(await hear(phone, delete_each())) == [("deleted", id) for id in replies[:3]]
+    assert sorted(await hear(phone, delete_each())) == [("deleted", r) for r in replies[:3]]
 
 
 @pytest.mark.parametrize("few_rows", [1000, 0], ids=["few reposts", "many reposts"])
@@ -85,10 +85,7 @@ async def test_three_reposts_show_once_and_the_next_takes_over(scene, hear, few_
     told = await hear(phone, undo_repost(services, ann, original))
     assert told == [("deleted", made[0]), ("added", made[1])]
     assert await hear(phone, undo_repost(services, cat, original)) == [("deleted", made[2])]
-    author = (await scene.world.sql("SELECT author_id FROM posts WHERE id = :id", id=original))[0][
-        0
-    ]
-    assert await hear(phone, delete_post(services, author, original)) == [("deleted", made[1])]
+    assert await hear(phone, delete_post(services, None, original)) == [("deleted", made[1])]
     assert await phone.is_up_to_date()
 
 

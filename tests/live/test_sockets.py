@@ -215,4 +215,4 @@ async def test_closed_sockets_leave_nothing_behind(served):
         await socket.start(events_query(), "in mid-replay")
         await socket.abort()
     await eventually(lambda: not server_tasks() and not served.server.server_state.connections)
-    assert not (served.hub.routes or served.hub.sessions or served.hub.seats)
+    assert not any([served.hub.routes, served.hub.sessions, served.hub.seats])

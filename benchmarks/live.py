@@ -1,0 +1,199 @@
+"""Measures the live stream on servers of its own: `python -m benchmarks.live [--sockets N]`."""
+
+import argparse
+import asyncio
+import gc
+import itertools
+import statistics
+import sys
+import time
+
+import httpx
+import psutil
+import uvloop
+
+from benchmarks.live_crowd import (
+    CELEBRITY,
+    COLUMNIST,
+    NEIGHBOUR,
+    NEIGHBOURS_FOLLOWERS,
+    PLAIN_EVENTS,
+    WEB_EVENTS,
+    WEB_PAGE,
+    Crowd,
+    load_accounts,
+)
+from fanline.local.parts import Api
+from fanline.local.ports import is_listening
+from fanline.server.serving import raise_open_file_limit
+from tests.support.deployment import Deployment, redis_command, stores, together
+from tests.support.processes import environment_of
+
+CREATE = "mutation ($text: String!) { createPost(input: {text: $text}) { post { id } } }"
+POSTGRES_CONFIG = {"fsync": "on", "shared_preload_libraries": "pg_stat_statements"}
+# Leaves out the tables that are polled whether or not anyone posts.
+STATEMENTS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
+    WHERE query !~ 'system_state|outbox|search_|pg_stat_statements'"""
+MISSED_POSTS = 20
+_numbers = itertools.count()
+
+
+class StockStrawberry(Api):
+    def command(self) -> list[str]:
+        return [sys.executable, "-m", "benchmarks.live_stock", str(self.port)]
+
+    def is_ready(self) -> bool:
+        return is_listening(self.port)
+
+
+class Bench:
+    def __init__(self, deployment: Deployment, http: httpx.AsyncClient) -> None:
+        self.deployment = deployment
+        self.api = deployment.apis[0]
+        self.http = http
+
+    async def ask(self, account: int, query: str, **variables: object) -> None:
+        response = await self.http.post(
+            self.api.graphql_url,
+            json={"query": query, "variables": variables},
+            headers={"Authorization": f"Bearer {account}"},
+        )
+        assert "errors" not in response.json(), response.text
+
+    async def post(self, author: int) -> str:
+        text = f"{next(_numbers)}: The tunnel is long, and nothing is lost. トンネル #fanline"
+        await self.ask(author, CREATE, text=text)
+        return text
+
+    async def delays(self, crowd: Crowd, author: int, count: int) -> list[float]:
+        """From sending `createPost` to each socket's frame."""
+        started = time.perf_counter()
+        return [at - started for at in await crowd.reached(await self.post(author), count)]
+
+    async def cpu_per_delivery(self, server: Api, query: str, sockets: int) -> float:
+        crowd, process = Crowd(server.websocket_url, query), psutil.Process(server.pid)
+        await crowd.join(range(1, sockets + 1), 50)
+        await self.delays(crowd, CELEBRITY, sockets)
+        before, posts = sum(process.cpu_times()[:2]), 6
+        for _ in range(posts):
+            await self.delays(crowd, CELEBRITY, sockets)
+        used = sum(process.cpu_times()[:2]) - before
+        await crowd.leave(crowd.sockets)
+        return used / posts / sockets * 1e6
+
+    async def compare_cpu(self, sockets: int) -> None:
+        environment = environment_of(self.deployment.settings)
+        stock = StockStrawberry(environment, self.deployment.folder / "stock.log")
+        await together(self.deployment.own(stock).start)
+        for name, query in (("post and author", PLAIN_EVENTS), ("web client", WEB_EVENTS)):
+            ours = await self.cpu_per_delivery(self.api, query, sockets)
+            theirs = await self.cpu_per_delivery(stock, query, sockets)
+            report(
+                f"CPU per delivery, {name}",
+                f"{ours:.0f} µs; stock Strawberry {theirs:.0f} µs; ratio {ours / theirs:.2f}",
+            )
+        stock.kill()
+
+    async def broadcast(self, crowd: Crowd) -> None:
+        deployment, count, times = self.deployment, len(crowd.sockets), []
+        for _ in range(3):
+            await deployment.drained()
+            await deployment.sql("SELECT pg_stat_statements_reset()")
+            for server in (deployment.cache, deployment.queue):
+                redis_command(server, "CONFIG RESETSTAT")
+            times.append(max(await self.delays(crowd, CELEBRITY, count)))
+        await deployment.drained()
+        cache, queue = (
+            redis_command(server, "INFO", "commandstats")
+            for server in (deployment.cache, deployment.queue)
+        )
+        polls = ("info", "config", "client", "auth", "ping")
+        commands = sum(
+            stat["calls"] for name, stat in cache.items() if not name[8:].startswith(polls)
+        )
+        report(
+            f"A celebrity's post to {count:,} sockets",
+            f"{', '.join(f'{each:.2f}' for each in times)} s; "
+            f"{await deployment.value(STATEMENTS)} SQL statements, {commands} cache commands, "
+            f"{queue['cmdstat_publish']['calls']} publish",
+        )
+
+    async def latency(self, crowd: Crowd, posts: int) -> None:
+        async def one(number: int) -> list[float]:
+            await asyncio.sleep(number / 20)
+            return await self.delays(crowd, NEIGHBOUR, NEIGHBOURS_FOLLOWERS)
+
+        delays = itertools.chain(*await asyncio.gather(*map(one, range(posts))))
+        report(f"Post to socket, {posts} posts at 20 a second", percentiles(list(delays)))
+
+    async def resume(self, crowd: Crowd, count: int) -> None:
+        accounts, pages = range(1, count + 1), []
+        await crowd.leave(accounts)
+        missed = [await self.post(COLUMNIST) for _ in range(MISSED_POSTS)]
+        await self.deployment.drained()
+        await self.ask(1, WEB_PAGE)
+        started = time.perf_counter()
+        joining = asyncio.create_task(crowd.join(accounts, count))
+        while not joining.done():
+            asked = time.perf_counter()
+            await self.ask(1, WEB_PAGE)
+            pages.append(time.perf_counter() - asked)
+            await asyncio.sleep(0.02)
+        await joining
+        assert all(len(crowd.arrivals[text]) == count for text in missed)
+        report(
+            f"{count:,} clients resume at once, {MISSED_POSTS} posts behind",
+            f"all caught up in {time.perf_counter() - started:.1f} s",
+        )
+        report(f"{len(pages)} pages meanwhile", percentiles(pages))
+
+
+def percentiles(seconds: list[float]) -> str:
+    cuts = statistics.quantiles(seconds, n=100, method="inclusive")
+    figures = {"p50": cuts[49], "p99": cuts[98], "worst": max(seconds)}
+    return ", ".join(f"{name} {figure * 1000:.0f} ms" for name, figure in figures.items())
+
+
+def report(what: str, figures: str) -> None:
+    print(f"{what}: {figures}", flush=True)
+
+
+async def main(sockets: int, follows: int) -> None:
+    few, resuming = max(sockets // 100, NEIGHBOURS_FOLLOWERS), sockets // 5
+    async with (
+        stores(POSTGRES_CONFIG) as deployment,
+        httpx.AsyncClient(trust_env=False, timeout=60) as http,
+    ):
+        await load_accounts(deployment, sockets, follows, resuming)
+        await deployment.start_parts(
+            rate_limits="all=100000000/1m", celebrity_threshold=sockets, timeline_cap=800
+        )
+        bench, process = Bench(deployment, http), psutil.Process(deployment.apis[0].pid)
+        crowd = Crowd(bench.api.websocket_url, WEB_EVENTS)
+        await crowd.join(range(1, few + 1), 50)
+        await bench.broadcast(crowd)
+        before, started = process.memory_info().rss, time.perf_counter()
+        await crowd.join(range(few + 1, sockets + 1), 50)
+        report("Subscribing", f"{(sockets - few) / (time.perf_counter() - started):.0f} a second")
+        await bench.broadcast(crowd)
+        held = process.memory_info().rss
+        report(
+            f"Memory with {sockets:,} sockets",
+            f"{(held - before) / (sockets - few) / 1000:.0f} KB each; {held / 1e6:.0f} MB in all",
+        )
+        await bench.latency(crowd, max(sockets // 50, 20))
+        await bench.resume(crowd, resuming)
+        await crowd.leave(crowd.sockets)
+        await bench.compare_cpu(sockets // 10)
+        assert not deployment.crashes()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sockets", type=int, default=10_000)
+    parser.add_argument("--follows", type=int, default=200, help="for each socket's account")
+    arguments = parser.parse_args()
+    raise_open_file_limit()
+    # The clients' own collections would show up as the server's delays.
+    gc.disable()
+    uvloop.run(main(arguments.sockets, arguments.follows))
