@@ -27,15 +27,13 @@ SCREENS = [
 ]
 
 _POLICY = (
-    "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; connect-src 'self'; font-src 'self' data:; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
 )
 # Avatars and media are wherever their authors keep them.
 CLIENT_POLICY = _POLICY + "style-src 'self'; img-src 'self' data: https: http:"
-# GraphiQL's editor writes its own style elements and carries its fonts as data.
-GRAPHIQL_POLICY = (
-    _POLICY + "style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:"
-)
+# GraphiQL's editor writes its own style elements.
+GRAPHIQL_POLICY = _POLICY + "style-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
 NOT_BUILT = """\
 This copy of Fanline was installed without its web client and GraphiQL.

@@ -1,3 +1,4 @@
+import "@fontsource-variable/figtree";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App";

@@ -5,7 +5,7 @@ import "graphiql/setup-workers/vite";
 import "graphiql/style.css";
 import { createRoot } from "react-dom/client";
 import { EXAMPLES } from "./examples";
-import { fetcher, findIdentity, identity } from "./fetcher";
+import { findIdentity, identity, transport } from "./transport";
 import "./page.css";
 
 const TABS = EXAMPLES.map((query) => ({ query }));
@@ -13,7 +13,7 @@ const TABS = EXAMPLES.map((query) => ({ query }));
 function Explorer() {
   const handle = useReactiveVar(identity)?.handle;
   return (
-    <GraphiQL fetcher={fetcher} defaultTabs={TABS} defaultEditorToolsVisibility={false}>
+    <GraphiQL transport={transport} defaultTabs={TABS} defaultEditorToolsVisibility={false}>
       <GraphiQL.Footer>
         <p className="identity">
           {handle ? `Requests are sent as @${handle}.` : "Not signed in: run the SignIn tab."} To

@@ -29,7 +29,6 @@ export function Gallery({ post }: Props) {
   return (
     <div className="gallery">
       {post.media.map((media, position) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: a post's media never change, and may repeat
         <Picture key={position} {...media} />
       ))}
     </div>

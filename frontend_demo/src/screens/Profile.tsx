@@ -19,7 +19,7 @@ import { ProfileHeader } from "./ProfileHeader";
 
 const TABS = {
   "": "Posts",
-  replies: "With replies",
+  replies: "Replies",
   followers: "Followers",
   following: "Following",
 };

@@ -77,7 +77,7 @@ function ProfileForm() {
         <Field label="Name" name="displayName" defaultValue={user.displayName} />
         <Field label="Bio" name="bio" defaultValue={user.bio} multiline />
         <Field
-          label="Picture’s address"
+          label="Picture URL"
           name="avatarUrl"
           type="url"
           defaultValue={user.avatarUrl ?? ""}
