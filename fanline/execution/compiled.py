@@ -6,13 +6,17 @@ Reading attributes has no effects, so nothing is done twice, and every error is 
 """
 
 from collections.abc import Callable
+from types import NoneType
 from typing import Any, NoReturn
 
 from graphql import (
+    GRAPHQL_MAX_INT,
+    GRAPHQL_MIN_INT,
     GraphQLBoolean,
     GraphQLEnumType,
     GraphQLError,
     GraphQLID,
+    GraphQLInt,
     GraphQLInterfaceType,
     GraphQLList,
     GraphQLNonNull,
@@ -30,13 +34,17 @@ from graphql.execution.values import VariableValues
 from graphql.pyutils import Path
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
+from strawberry.types.scalar import identity
 
 Complete = Callable[[Any], Any]
 
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
-_JSON_TYPES = frozenset({str, int, float, bool, list, dict})
-# A value of exactly this class is its own result.
-_READY: dict[object, type] = {GraphQLString: str, GraphQLID: str, GraphQLBoolean: bool}
+_JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict})
+_TYPES_OF_SCALAR: dict[object, set[type]] = {
+    GraphQLString: {str},
+    GraphQLID: {str},
+    GraphQLBoolean: {bool},
+}
 
 
 class NotCompiledError(Exception):
@@ -44,6 +52,21 @@ class NotCompiledError(Exception):
 
 
 def _give_up(value: object) -> NoReturn:
+    raise NotCompiledError
+
+
+def _ready_types(type_: GraphQLOutputType) -> frozenset[type]:
+    """The classes whose values are their own result, and so need no call."""
+    ready: set[type] = set() if isinstance(type_, GraphQLNonNull) else {NoneType}
+    inner = get_nullable_type(type_)
+    if isinstance(inner, GraphQLScalarType) and inner.coerce_output_value is identity:
+        return _JSON_TYPES | ready
+    return frozenset(ready.union(_TYPES_OF_SCALAR.get(inner, ())))
+
+
+def _complete_int(value: object) -> int:
+    if type(value) is int and GRAPHQL_MIN_INT <= value <= GRAPHQL_MAX_INT:
+        return value
     raise NotCompiledError
 
 
@@ -82,6 +105,8 @@ class Plan:
 
     def _compile_present(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
         """Each of these closures checks its value's class, and so gives up on None."""
+        if type_ is GraphQLInt:
+            return _complete_int
         if isinstance(type_, GraphQLScalarType):
             coerce = type_.coerce_output_value
             return lambda value: coerce(value) if type(value) in _JSON_TYPES else _give_up(value)
@@ -122,7 +147,7 @@ class Plan:
             definition = field.extensions[_DEFINITION]
             if not definition.is_basic_field:
                 return _give_up
-            ready = _READY.get(get_nullable_type(field.type))
+            ready = _ready_types(field.type)
             steps.append(
                 (key, definition.python_name, ready, self.completer(field.type, subfields))
             )
@@ -134,7 +159,7 @@ class Plan:
             result = template.copy()
             for key, attribute, ready, complete in steps:
                 value = getattr(source, attribute)
-                result[key] = value if type(value) is ready else complete(value)
+                result[key] = value if type(value) in ready else complete(value)
             return result
 
         return complete_object
@@ -149,7 +174,7 @@ class CompiledExecutor(StrawberryGraphQLCoreExecutionContext):
         self,
         return_type: GraphQLOutputType,
         field_details_list: FieldDetailsList,
-        info: GraphQLResolveInfo,
+        info: GraphQLResolveInfo[Any],
         path: Path,
         result: Any,
         position_context: Any,

@@ -80,9 +80,8 @@ class Measurer:
             definition = self._definition(owner, name)
             inner = cost.add_field(nodes[0], definition)
             if subsets := [node.selection_set for node in nodes if node.selection_set]:
-                self._walk(
-                    definition and get_named_type(definition.type), subsets, inner, depth + 1
-                )
+                type_ = None if definition is None else get_named_type(definition.type)
+                self._walk(type_, subsets, inner, depth + 1)
 
     def _collect(
         self, parent: _Parent, sets: Iterable[SelectionSetNode]

@@ -92,7 +92,7 @@ class Operation:
             default_field_resolver,
             default_type_resolver,
             default_field_resolver,
-            is_awaitable=optimized_is_awaitable,
+            is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
         )
         if isinstance(executor, CompiledExecutor):
             executor.plan = self._plan

@@ -1,9 +1,12 @@
 """What every request gets: an id, a line in the log, and CORS."""
 
 import re
+import sys
+from datetime import UTC, datetime
 from random import randbytes
 from time import perf_counter
 
+import msgspec
 import structlog
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -21,6 +24,8 @@ _WELL_FORMED_ID = re.compile(rb"[\w.=:-]{1,128}")
 _QUIET_PATHS = frozenset({"/healthz", "/readyz", "/metrics"})
 # Chromium keeps a preflight's answer no longer than this.
 _PREFLIGHT_SECONDS = 7200
+
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def wrap(app: ASGIApp, settings: Settings) -> ASGIApp:
@@ -40,7 +45,8 @@ def wrap(app: ASGIApp, settings: Settings) -> ASGIApp:
 class RequestLog:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._logs_access = settings.access_log
+        self._logs_access = settings.access_log and settings.log_level in ("debug", "info")
+        self._logs_json = settings.log_format == "json"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -75,7 +81,21 @@ class RequestLog:
             await self._app(scope, receive, send_with_id)
         finally:
             if self._logs_access and (line["status"] != 200 or line["path"] not in _QUIET_PATHS):
-                log.info("request", **line, ms=round((perf_counter() - started) * 1000, 2))
+                line["ms"] = round((perf_counter() - started) * 1000, 2)
+                self._log(line, request_id)
+
+    def _log(self, line: dict[str, object], request_id: bytes) -> None:
+        if not self._logs_json:
+            log.info("request", **line)
+            return
+        # The line that structlog would write. Its processors take a tenth of a warm page's time.
+        line.update(
+            event="request",
+            request_id=request_id.decode(),
+            level="info",
+            timestamp=datetime.now(UTC),
+        )
+        sys.stderr.write(_encode_lines([line]).decode())
 
 
 def _request_id(scope: Scope) -> bytes:

@@ -1,21 +1,33 @@
 """The compiled executor gives the same data and errors as the stock one."""
 
 import asyncio
+import itertools
 import json
 
 import pytest
-from graphql import Executor, execute, parse
+from graphql import (
+    Executor,
+    GraphQLField,
+    GraphQLObjectType,
+    GraphQLSchema,
+    execute,
+    get_named_type,
+    is_leaf_type,
+    is_object_type,
+    parse,
+)
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
+from fanline.execution.compiled import CompiledExecutor
 from fanline.execution.documents import PLANS_PER_OPERATION
 from fanline.execution.engine import Engine
 from fanline.execution.errors import format_field_error, place_of
 from fanline.execution.requests import OperationRequest
 from fanline.settings import Settings
 from tests.execution.documents import documents, variables
-from tests.execution.inventions import Inventor, invent_results
+from tests.execution.inventions import FAULTS, SCALARS, Inventor, definition_of, invent_results
 
 UNLIMITED = {"max_cost": 10**15, "max_aliases": 10**4, "max_depth": 50, "max_selections": 10**5}
 PAGE = "{ homeTimeline { edges { cursor node { __typename id likeCount author { handle } } } } }"
@@ -31,10 +43,11 @@ ENGINE = inventing_engine()
 SCHEMA = ENGINE.schema._schema
 
 # Several runs of each document, so that later ones meet the plans that earlier ones left.
-runs = st.lists(
-    st.tuples(variables, st.tuples(st.integers(0, 10**6), st.sampled_from([0, 0.02, 0.15]))),
-    min_size=3,
-    max_size=3,
+runs = st.tuples(
+    *(
+        st.tuples(variables, st.tuples(st.integers(), st.just(fault_rate)))
+        for fault_rate in (0, 0.03, 0.1, 0.1, 0.25)
+    )
 )
 
 
@@ -69,7 +82,7 @@ def assert_same(compiled, stock):
     assert json.dumps(compiled, default=repr) == json.dumps(stock, default=repr)
 
 
-@examples(150)
+@examples(100)
 @given(st.one_of(documents(SCHEMA, "query"), documents(SCHEMA, "mutation")), runs)
 async def test_queries_and_mutations(text, runs):
     for given_variables, context in runs:
@@ -78,7 +91,7 @@ async def test_queries_and_mutations(text, runs):
         assert_same(await operation.execute(context), stock)
 
 
-@examples(80)
+@examples(60)
 @given(documents(SCHEMA, "subscription"), runs)
 async def test_subscription_events(text, runs):
     for given_variables, context in runs:
@@ -87,6 +100,27 @@ async def test_subscription_events(text, runs):
         stock = await stock_response(text, given_variables, context, event)
         assert_same(await operation.execute_event(event, context), stock)
         assert_same(operation.try_event(event) or stock, stock)
+
+
+def test_every_attribute_with_every_kind_of_value():
+    values = [*FAULTS, *itertools.chain(*SCALARS.values()), -(2**31) - 1]
+    types = [t for t in SCHEMA.type_map.values() if is_object_type(t) and definition_of(t)]
+    root = GraphQLObjectType("Root", {type_.name: GraphQLField(type_) for type_ in types})
+    schema = GraphQLSchema(root)
+    for type_ in types:
+        source = object.__new__(definition_of(type_).origin)
+        for name, field in type_.fields.items():
+            if not definition_of(field).is_basic_field:
+                continue
+            inner = "" if is_leaf_type(get_named_type(field.type)) else "{ __typename }"
+            document = parse(f"{{ {type_.name} {{ {name} {inner} }} }}")
+            for value in [*values, Inventor(SCHEMA, name, 0).value(field.type, 0)]:
+                setattr(source, definition_of(field).python_name, value)
+                compiled, stock = (
+                    execute(schema, document, {type_.name: source}, executor_class=executor)
+                    for executor in (CompiledExecutor, StrawberryGraphQLCoreExecutionContext)
+                )
+                assert_same(compiled.formatted, stock.formatted)
 
 
 @pytest.mark.parametrize("compiled", [True, False])

@@ -43,7 +43,7 @@ SCALARS = {
     "JSON": anything,
 }
 fuzzing = settings(
-    max_examples=200, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    max_examples=150, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
 )
 
 

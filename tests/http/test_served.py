@@ -38,6 +38,7 @@ def test_a_request_is_logged_under_the_id_that_the_client_gets(api):
     line = logged_line(api, response.headers["X-Request-Id"])
     expected = {"path": "/graphql", "status": 200, "operation": "Mine", "code": "UNAUTHENTICATED"}
     assert {name: line[name] for name in expected} == expected
+    assert (line["event"], line["level"], line["timestamp"][-1]) == ("request", "info", "Z")
 
 
 def test_a_clients_id_is_kept_only_if_well_formed(api):
