@@ -1,0 +1,27 @@
+"""How much of each measurement to take."""
+
+from dataclasses import dataclass
+
+from benchmarks.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Plan:
+    viewers: range = range(1, 2001)
+    """An id says nothing of how many accounts one follows, so the first are a fair sample."""
+    rounds: int = 3
+    seconds: int = 5
+    """Of one round of wrk."""
+    posts_per_second: int = 10
+    common_rate: int = 100
+    """Pages a second at which the contenders' latencies are compared. All of them can keep it."""
+    samples: int = 300
+    """For a percentile of requests sent one at a time."""
+    warm_followers: int = 10_000
+    postgraphile: bool = True
+
+
+QUICK_PLAN = Plan(
+    range(1, 21), 1, 1, common_rate=20, samples=5, warm_followers=100, postgraphile=False
+)
+QUICK_DATASET = Dataset(200, 20, 5000, most_followers=1000, cold_follows=(20, 150))
