@@ -55,8 +55,8 @@ class SearchClient:
             )
         except TransportError as error:
             # An error's reason may quote the query, so only its kind is kept.
-            status = error.status_code
-            raise SearchOutage(f"{status} {error.error[:200]}".removeprefix("N/A ")) from None
+            cause = f"{error.status_code} {error.error!s:.200}"
+            raise SearchOutage(cause.removeprefix("N/A ").strip()) from None
         except OpenSearchException as error:
             raise SearchOutage(type(error).__name__) from None
 
