@@ -88,7 +88,7 @@ class RequestLog:
         if not self._logs_json:
             log.info("request", **line)
             return
-        # The line that structlog would write. Its processors take a tenth of a warm page's time.
+        # The line that structlog would write. Its processors would take 7% of a warm page's time.
         line.update(
             event="request",
             request_id=request_id.decode(),
