@@ -13,6 +13,7 @@ from fanline.resolvers.arguments import changes_in, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
 from fanline.resolvers.selection import selection_of
+from fanline.schema.fields import resolver
 from fanline.schema.inputs import ChangePasswordInput, SignInInput, SignUpInput, UpdateProfileInput
 from fanline.schema.payloads import DeletePayload, SessionPayload, SignOutPayload, UserPayload
 from fanline.schema.scalars import DateTime
@@ -29,8 +30,8 @@ async def session_payload(info: Info, session: sessions.NewSession) -> SessionPa
 
 @strawberry.type
 class AccountMutations:
-    @strawberry.mutation(
-        description="Makes an account and signs it in. CONFLICT if the handle is taken; "
+    @resolver(
+        "Makes an account and signs it in. CONFLICT if the handle is taken; "
         "FORBIDDEN where the operator has closed sign-up."
     )
     async def sign_up(
@@ -44,9 +45,7 @@ class AccountMutations:
         )
         return await session_payload(info, session)
 
-    @strawberry.mutation(
-        description="Trades a handle and password for a token, or is UNAUTHENTICATED."
-    )
+    @resolver("Trades a handle and password for a token, or is UNAUTHENTICATED.")
     async def sign_in(
         self,
         info: Info,
@@ -57,7 +56,7 @@ class AccountMutations:
         session = await credentials.sign_in(info.context.services, input.handle, input.password)
         return await session_payload(info, session)
 
-    @strawberry.mutation(description="Revokes this request's token, and closes its subscriptions.")
+    @resolver("Revokes this request's token, and closes its subscriptions.")
     async def sign_out(
         self,
         info: Info,
@@ -70,9 +69,7 @@ class AccountMutations:
         revoked = await sessions.sign_out(context.services, context.caller, everywhere)
         return SignOutPayload(revoked_count=revoked)
 
-    @strawberry.mutation(
-        description="Sets a new password and signs out every device. Go on with the token returned."
-    )
+    @resolver("Sets a new password and signs out every device. Go on with the token returned.")
     async def change_password(
         self,
         info: Info,
@@ -85,7 +82,7 @@ class AccountMutations:
         )
         return await session_payload(info, session)
 
-    @strawberry.mutation(description="Changes the viewer's profile or protection.")
+    @resolver("Changes the viewer's profile or protection.")
     async def update_profile(
         self,
         info: Info,
@@ -98,9 +95,7 @@ class AccountMutations:
         selection = selection_of(info)["user"]
         return UserPayload(user=await present_user(context.look_again(), viewer_id, selection))
 
-    @strawberry.mutation(
-        description="Hides an account and all that it did at once, then erases it for good."
-    )
+    @resolver("Hides an account and all that it did at once, then erases it for good.")
     async def delete_account(
         self,
         info: Info,

@@ -12,6 +12,7 @@ from fanline.resolvers.arguments import UserId, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
 from fanline.resolvers.selection import selection_of
+from fanline.schema.fields import resolver
 from fanline.schema.payloads import RelationshipPayload
 from fanline.schema.viewer import Viewer
 from fanline.services import Services
@@ -33,8 +34,8 @@ async def _relate(
 
 @strawberry.type
 class GraphMutations:
-    @strawberry.mutation(
-        description="Follows an account or, if it is protected, asks to. "
+    @resolver(
+        "Follows an account or, if it is protected, asks to. "
         "Its earlier posts join the home timeline at once."
     )
     async def follow(
@@ -51,34 +52,30 @@ class GraphMutations:
     ) -> RelationshipPayload:
         return await _relate(info, partial(follows.follow, show_reposts=show_reposts), user_id)
 
-    @strawberry.mutation(description="Stops following an account, or takes back a request to.")
+    @resolver("Stops following an account, or takes back a request to.")
     async def unfollow(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.unfollow, user_id)
 
-    @strawberry.mutation(description="Accepts an account's request to follow the viewer.")
+    @resolver("Accepts an account's request to follow the viewer.")
     async def approve_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.approve_follower, user_id)
 
-    @strawberry.mutation(description="Makes an account stop following, or turns its request down.")
+    @resolver("Makes an account stop following, or turns its request down.")
     async def remove_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.remove_follower, user_id)
 
-    @strawberry.mutation(
-        description="Keeps an account out of the viewer's home timeline, without its knowing."
-    )
+    @resolver("Keeps an account out of the viewer's home timeline, without its knowing.")
     async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, shields.mute, user_id)
 
-    @strawberry.mutation(description="Lets a muted account back into the home timeline.")
+    @resolver("Lets a muted account back into the home timeline.")
     async def unmute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, shields.unmute, user_id)
 
-    @strawberry.mutation(
-        description="Hides each account's posts from the other, and ends any follow between them."
-    )
+    @resolver("Hides each account's posts from the other, and ends any follow between them.")
     async def block(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, shields.block, user_id)
 
-    @strawberry.mutation(description="Lifts the viewer's block. The follows it ended stay ended.")
+    @resolver("Lifts the viewer's block. The follows it ended stay ended.")
     async def unblock(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, shields.unblock, user_id)

@@ -17,6 +17,7 @@ from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, en
 from fanline.resolvers.live_posts import present_to_member
 from fanline.resolvers.selection import Selection, selection_of
 from fanline.resolvers.shapes import PostShape
+from fanline.schema.fields import subscription
 from fanline.schema.posts import Post, PostEdge
 from fanline.schema.timeline import (
     CaughtUp,
@@ -42,8 +43,8 @@ class _EventShape:
 
 @strawberry.type(description="Streams, over a WebSocket or Server-Sent Events.")
 class Subscription:
-    @strawberry.subscription(  # type: ignore[untyped-decorator]
-        description="Changes to the viewer's home timeline. With `since`, what was missed comes "
+    @subscription(
+        "Changes to the viewer's home timeline. With `since`, what was missed comes "
         "first, as the viewer may see it now; `CaughtUp` follows either way. An event may come "
         "twice, and posts come in any order, so insert by id. A `since` that is too old gives "
         "`TimelineReset`."

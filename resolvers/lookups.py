@@ -8,6 +8,7 @@ from fanline.ids import parse_post_id, parse_user_id
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_posts, present_user, present_users
 from fanline.resolvers.selection import selection_of
+from fanline.schema.fields import resolver
 from fanline.schema.relay import Node
 from fanline.schema.users import User
 from fanline.schema.viewer import Viewer
@@ -15,8 +16,8 @@ from fanline.schema.viewer import Viewer
 
 @strawberry.type
 class LookupQueries:
-    @strawberry.field(
-        description="A post or an account. Null, with no error, whether it never existed, "
+    @resolver(
+        "A post or an account. Null, with no error, whether it never existed, "
         "is gone, or is hidden from the viewer."
     )
     async def node(
@@ -31,7 +32,7 @@ class LookupQueries:
             return (await present_users(viewpoint, [account_id], selection)).get(account_id)
         return None
 
-    @strawberry.field(description="Who is signed in. Null with no token, or with the service key.")
+    @resolver("Who is signed in. Null with no token, or with the service key.")
     async def viewer(self, info: Info) -> Viewer | None:
         viewpoint = info.context.viewpoint
         if viewpoint.viewer_id is None:
@@ -39,7 +40,7 @@ class LookupQueries:
         selection = selection_of(info)["user"]
         return Viewer(user=await present_user(viewpoint, viewpoint.viewer_id, selection))
 
-    @strawberry.field(description="The account with a handle, unless it is suspended.")
+    @resolver("The account with a handle, unless it is suspended.")
     async def user(
         self,
         info: Info,

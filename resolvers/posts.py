@@ -13,6 +13,7 @@ from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, encode_cursor
 from fanline.resolvers.presenter import present_post
 from fanline.resolvers.selection import selection_of
+from fanline.schema.fields import resolver
 from fanline.schema.inputs import CreatePostInput
 from fanline.schema.payloads import (
     CreatePostPayload,
@@ -49,8 +50,8 @@ async def _edge(info: Info, post_id: int) -> PostEdge:
 
 @strawberry.type
 class PostMutations:
-    @strawberry.mutation(
-        description="Publishes a post. It is on the author's timeline when this returns, "
+    @resolver(
+        "Publishes a post. It is on the author's timeline when this returns, "
         "and on followers' moments later."
     )
     async def create_post(
@@ -63,8 +64,8 @@ class PostMutations:
         post_id = await writing.create_post(info.context.services, viewer_id, _draft(input))
         return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
 
-    @strawberry.mutation(
-        description="Deletes one of the viewer's posts or, with the service key, anyone's. "
+    @resolver(
+        "Deletes one of the viewer's posts or, with the service key, anyone's. "
         "Its reposts go with it; replies and quotes stay."
     )
     async def delete_post(
@@ -77,22 +78,22 @@ class PostMutations:
         await deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
         return DeletePayload(deleted_id=post_id)
 
-    @strawberry.mutation(description="Likes a post. Doing it again changes nothing.")
+    @resolver("Likes a post. Doing it again changes nothing.")
     async def like(self, info: Info, post_id: PostId) -> PostPayload:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.LIKE)
         original_id = await likes.like(info.context.services, viewer_id, post_id_from(post_id))
         return PostPayload(post=await _post(info, original_id))
 
-    @strawberry.mutation(description="Takes back the viewer's like, if there is one.")
+    @resolver("Takes back the viewer's like, if there is one.")
     async def unlike(self, info: Info, post_id: PostId) -> PostPayload:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.LIKE)
         original_id = await likes.unlike(info.context.services, viewer_id, post_id_from(post_id))
         return PostPayload(post=await _post(info, original_id))
 
-    @strawberry.mutation(
-        description="Shows a post to the viewer's followers. Doing it again gives the same repost. "
+    @resolver(
+        "Shows a post to the viewer's followers. Doing it again gives the same repost. "
         "FORBIDDEN for a protected account's post."
     )
     async def repost(self, info: Info, post_id: PostId) -> RepostPayload:
@@ -102,7 +103,7 @@ class PostMutations:
         original, repost = await reposts.repost(context.services, viewer_id, post_id_from(post_id))
         return RepostPayload(post=await _post(info, original), edge=await _edge(info, repost))
 
-    @strawberry.mutation(description="Removes the viewer's repost of a post, if there is one.")
+    @resolver("Removes the viewer's repost of a post, if there is one.")
     async def undo_repost(self, info: Info, post_id: PostId) -> UndoRepostPayload:
         services, viewer_id = info.context.services, info.context.require_viewer()
         original, repost = await reposts.undo_repost(services, viewer_id, post_id_from(post_id))

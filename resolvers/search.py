@@ -12,6 +12,7 @@ from fanline.resolvers.paging import page_info, page_size
 from fanline.resolvers.presenter import present_posts, present_users
 from fanline.resolvers.selection import selection_of
 from fanline.schema.content import TextRange
+from fanline.schema.fields import resolver
 from fanline.schema.posts import PostConnection, PostEdge
 from fanline.schema.relay import After, First
 from fanline.schema.search import SearchOrder, SearchScope, TrendingHashtag
@@ -35,8 +36,8 @@ TrendCount = Annotated[int, strawberry.argument(description=f"How many: 0 to {MA
 
 @strawberry.type
 class SearchQueries:
-    @strawberry.field(
-        description='Posts that hold every word of the query. It may also have "a phrase", '
+    @resolver(
+        'Posts that hold every word of the query. It may also have "a phrase", '
         "-excluded, this OR that, #tag, @mentioned, from:handle, has:media, since:2026-01-31 and "
         "until:2026-02-28 (days in UTC, both included). Reposts and muted accounts are left out."
     )
@@ -77,8 +78,8 @@ class SearchQueries:
             ),
         )
 
-    @strawberry.field(
-        description="Accounts whose handle, or words of whose name, start as the query does. "
+    @resolver(
+        "Accounts whose handle, or words of whose name, start as the query does. "
         "The exact handle comes first, then other handles, then names. `@` asks for handles only."
     )
     async def search_users(
@@ -101,8 +102,8 @@ class SearchQueries:
             ),
         )
 
-    @strawberry.field(
-        description="The last 24 hours' tags in lower case, those with the most public authors "
+    @resolver(
+        "The last 24 hours' tags in lower case, those with the most public authors "
         "first. The count may be a few seconds old."
     )
     async def trending_hashtags(

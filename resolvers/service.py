@@ -12,6 +12,7 @@ from fanline.resolvers.arguments import UserId, changes_in, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_account
 from fanline.resolvers.selection import selection_of
+from fanline.schema.fields import resolver
 from fanline.schema.inputs import UpsertUserInput
 from fanline.schema.payloads import SessionPayload, UserPayload
 from fanline.schema.users import User
@@ -27,9 +28,7 @@ async def _user_payload(info: Info, account_id: int) -> UserPayload:
 
 @strawberry.type
 class ServiceQueries:
-    @strawberry.field(
-        description="With the service key: the account of one of your users, even if suspended."
-    )
+    @resolver("With the service key: the account of one of your users, even if suspended.")
     async def user_by_external_id(
         self,
         info: Info,
@@ -48,8 +47,8 @@ class ServiceQueries:
 
 @strawberry.type
 class ServiceMutations:
-    @strawberry.mutation(
-        description="With the service key: makes an account for one of your users, or updates it. "
+    @resolver(
+        "With the service key: makes an account for one of your users, or updates it. "
         "CONFLICT if another account has the handle."
     )
     async def upsert_user(
@@ -63,9 +62,7 @@ class ServiceMutations:
         )
         return await _user_payload(info, account_id)
 
-    @strawberry.mutation(
-        description="With the service key: a token that acts as one account, for its own browser."
-    )
+    @resolver("With the service key: a token that acts as one account, for its own browser.")
     async def create_session(
         self,
         info: Info,
@@ -80,8 +77,8 @@ class ServiceMutations:
         session = await sessions.create_session(services, user_id_from(user_id), ttl_seconds)
         return await session_payload(info, session)
 
-    @strawberry.mutation(
-        description="With the service key: hides an account from everyone and stops its tokens, "
+    @resolver(
+        "With the service key: hides an account from everyone and stops its tokens, "
         "or lifts that. Nothing is erased."
     )
     async def set_suspended(

@@ -11,6 +11,7 @@ from fanline.resolvers.paging import page_info, page_size
 from fanline.resolvers.presenter import present_posts
 from fanline.resolvers.selection import selection_of
 from fanline.resolvers.shapes import PageShape
+from fanline.schema.fields import resolver
 from fanline.schema.posts import PostEdge
 from fanline.schema.relay import After, First
 from fanline.schema.timeline import HomeTimelineConnection
@@ -27,8 +28,8 @@ Before = Annotated[
 
 @strawberry.type
 class TimelineQueries:
-    @strawberry.field(
-        description="Posts by the viewer and whom the viewer follows, newest first. Scroll down "
+    @resolver(
+        "Posts by the viewer and whom the viewer follows, newest first. Scroll down "
         "with `first` and `after`. `last` and `before` fetch what is just above a cursor, in the "
         "same order, but can skip a post that was slow to commit; `homeTimelineEvents` never does."
     )

@@ -4,6 +4,7 @@ import strawberry
 from strawberry.scalars import JSON
 
 from fanline.schema.content import Media, TextEntity, TextRange
+from fanline.schema.fields import resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import After, First, Node, PageInfo
 from fanline.schema.scalars import DateTime
@@ -56,14 +57,14 @@ class Post(Node):
     viewer_has_liked: bool = strawberry.field(description="Whether the viewer likes it.")
     viewer_has_reposted: bool = strawberry.field(description="Whether the viewer has reposted it.")
 
-    @strawberry.field(
-        description="The conversation that leads here, oldest first: "
+    @resolver(
+        "The conversation that leads here, oldest first: "
         "of the 40 posts next above this one, those that the viewer may see."
     )
     async def ancestors(self, info: NestedInfo) -> list["Post"]:
         return await info.context.nested.ancestors_of(info, self.post_id)
 
-    @strawberry.field(description="The direct replies that the viewer may see, oldest first.")
+    @resolver("The direct replies that the viewer may see, oldest first.")
     async def replies(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "PostConnection | None":

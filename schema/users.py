@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import strawberry
 from strawberry.scalars import JSON
 
+from fanline.schema.fields import resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import After, First, Node, PageInfo
 from fanline.schema.scalars import DateTime
@@ -57,7 +58,7 @@ class User(Node):
         description="Whether the viewer blocks this account."
     )
 
-    @strawberry.field(description=f"The account's posts and reposts, newest first. {_WHEN_NULL}")
+    @resolver(f"The account's posts and reposts, newest first. {_WHEN_NULL}")
     async def posts(
         self,
         info: NestedInfo,
@@ -70,14 +71,14 @@ class User(Node):
         nested = info.context.nested
         return await nested.posts_by(info, self.account_id, include_replies, first, after)
 
-    @strawberry.field(description=f"Who follows this account, newest first. {_WHEN_NULL}")
+    @resolver(f"Who follows this account, newest first. {_WHEN_NULL}")
     async def followers(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "UserConnection | None":
         nested = info.context.nested
         return await nested.follow_list(info, "followers", self.account_id, first, after)
 
-    @strawberry.field(description=f"Whom this account follows, newest first. {_WHEN_NULL}")
+    @resolver(f"Whom this account follows, newest first. {_WHEN_NULL}")
     async def following(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "UserConnection | None":

@@ -2,6 +2,7 @@
 
 import strawberry
 
+from fanline.schema.fields import resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import After, First
 from fanline.schema.users import User, UserConnection
@@ -13,23 +14,23 @@ from fanline.schema.users import User, UserConnection
 class Viewer:
     user: User = strawberry.field(description="The viewer's profile.")
 
-    @strawberry.field(description="How many accounts are waiting for approval to follow.")
+    @resolver("How many accounts are waiting for approval to follow.")
     async def follow_request_count(self, info: NestedInfo) -> int:
         return await info.context.nested.follow_request_count()
 
-    @strawberry.field(description="Who is waiting for approval to follow, newest first.")
+    @resolver("Who is waiting for approval to follow, newest first.")
     async def follow_requests(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> UserConnection:
         return await info.context.nested.own_list(info, "follow_requests", first, after)
 
-    @strawberry.field(description="Whom the viewer mutes, newest first.")
+    @resolver("Whom the viewer mutes, newest first.")
     async def muted_users(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> UserConnection:
         return await info.context.nested.own_list(info, "muted", first, after)
 
-    @strawberry.field(description="Whom the viewer blocks, newest first.")
+    @resolver("Whom the viewer blocks, newest first.")
     async def blocked_users(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> UserConnection:

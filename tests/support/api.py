@@ -11,7 +11,7 @@
 """
 
 import json
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 
@@ -24,6 +24,8 @@ from fanline.server.app import open_app
 from fanline.storage.partitions import ensure_partitions
 from tests.support.people import Client, Person
 from tests.support.world import SERVICE_KEY
+
+WITHOUT_PAGES = {"web_client": False, "graphiql": False}
 
 _UPSERT = """mutation ($handle: String!) {
   upsertUser(input: {externalId: $handle, handle: $handle}) { user { id } } }"""
@@ -100,16 +102,22 @@ class Api:
         return [global_post_id(post_id) for post_id in ids]
 
 
+@asynccontextmanager
+async def open_api(world):
+    async with open_app(world.services) as app:
+        transport = httpx.ASGITransport(app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://fanline") as http:
+            yield Api(world, http)
+
+
 @pytest.fixture
 async def start_api(make_world):
     """The first API of a test starts empty. Further ones are other processes on the same data."""
     async with AsyncExitStack() as stack:
 
         async def start(**settings):
-            world = await make_world(**settings)
-            app = await stack.enter_async_context(open_app(world.services))
-            http = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://fanline")
-            return Api(world, await stack.enter_async_context(http))
+            world = await make_world(**WITHOUT_PAGES | settings)
+            return await stack.enter_async_context(open_api(world))
 
         yield start
 
