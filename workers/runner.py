@@ -1,6 +1,7 @@
 """Runs arq, and keeps it running."""
 
 import asyncio
+import time
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ _JOB_SECONDS = 60
 _GRACE_SECONDS = 3
 _INSIST_SECONDS = _GRACE_SECONDS + 1
 _RECONNECT_SECONDS = 0.5
+_SAME_OUTAGE_SECONDS = 10
 
 
 async def keep_working(
@@ -34,6 +36,7 @@ async def keep_working(
     poll_seconds: float = 0.015,
 ) -> None:
     """Until cancelled. A Redis restart ends an arq worker for good, so a new one takes over."""
+    failed_at = float("-inf")
     while True:
         redis = connect_queue(services.settings)
         worker = Worker(
@@ -57,7 +60,9 @@ async def keep_working(
         try:
             await asyncio.shield(polling)
         except (RedisError, OSError) as error:
-            log.warning("the queue is away", queue=queue, cause=type(error).__name__)
+            if time.monotonic() - failed_at > _SAME_OUTAGE_SECONDS:
+                log.warning("the queue is away", queue=queue, cause=type(error).__name__)
+            failed_at = time.monotonic()
         finally:
             # Repeated for the reason given in `run_until`: here it happens one time in four.
             while polling.cancel():

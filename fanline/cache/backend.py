@@ -82,7 +82,7 @@ class Node:
         try:
             await connection.on_connect()
             await connection.send_command("INFO", *_SECTIONS)
-            info = self.redis.response_callbacks["INFO"](await connection.read_response())
+            info: Any = self.redis.response_callbacks["INFO"](await connection.read_response())
             if info.get("cluster_enabled") and not self._may_be_clustered:
                 raise PartOfCluster
             # A cluster's replica may be asked for the map of slots, and refuses keys by itself.
@@ -120,7 +120,7 @@ class Node:
             await self.redis.execute_command("EVAL", script.source, *arguments)
 
     async def check_nodes(self) -> None:
-        await self._meet(await self.redis.info(*_SECTIONS))
+        await self._meet(await self.redis.execute_command("INFO", *_SECTIONS))
 
     async def close(self) -> None:
         await self.redis.aclose()

@@ -61,9 +61,7 @@ def _describe(found: "Status") -> list[str]:
     for entry in found.parked:
         lines += [
             "",
-            "Parked: entry {id} for {consumer}, written {created_at:%Y-%m-%dT%H:%M:%SZ}".format(
-                **entry
-            ),
+            f"Parked: entry {entry['id']} for {entry['consumer']}, written {entry['created_at']}",
             f"  {entry['event']}",
             f"  {entry['last_error']}",
         ]

@@ -28,7 +28,8 @@ _BACKLOG = text(f"""
           ORDER BY due_at LIMIT {MAX_COUNTED}) AS unfinished
 """)
 _PARKED = text("""
-    SELECT id, consumer, created_at, CAST(event AS text) AS event, last_error FROM outbox
+    SELECT id, consumer, date_trunc('second', created_at) AS created_at,
+           CAST(event AS text) AS event, last_error FROM outbox
     WHERE finished_at IS NULL AND parked_at IS NOT NULL ORDER BY id LIMIT :limit
 """)
 

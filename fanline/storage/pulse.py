@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from contextlib import suppress
 
+import structlog
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.settings import Settings
 from fanline.storage.engines import DatabaseUnavailable, connect, make_engine
+
+log = structlog.get_logger()
 
 POLL_SECONDS = 0.5
 MAX_AGE_SECONDS = 2
@@ -80,11 +82,20 @@ class Pulse:
             self._cache_nodes.add(identity)
 
     async def keep_polling(self) -> None:
+        is_away = False
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            # Readers report an outage when the last answer has grown too old.
-            with suppress(DatabaseUnavailable):
+            try:
                 await self.refresh()
+            except DatabaseUnavailable as outage:
+                # Readers report it when the last answer has grown too old.
+                if not is_away:
+                    log.error("the database is away", cause=repr(outage.__cause__))
+                is_away = True
+            else:
+                if is_away:
+                    log.info("the database is back")
+                is_away = False
 
     async def close(self) -> None:
         await self._engine.dispose()

@@ -70,6 +70,8 @@ async def test_postgres_restarts(crowd, fail):
         await together(postgres.start)
         await crowd.progress(15)
     assert gateway.errors["SERVICE_UNAVAILABLE"] > 0
+    assert "the database is away" in api.logs()
+    assert postgres.password not in api.logs()
     assert gateway.slowest_seconds < QUICK_SECONDS
     await crowd.check(allowed_errors={"SERVICE_UNAVAILABLE"})
     assert (await gateway.readiness())[0] == 200
