@@ -1,6 +1,12 @@
+import structlog
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.servers", "tests.support.world"]
+pytest_plugins = ["tests.support.servers", "tests.support.world", "tests.support.api"]
+
+# The default renderer takes a second over each traceback.
+structlog.configure(
+    processors=[structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)]
+)
 
 settings.register_profile(
     "seeded",
