@@ -5,6 +5,7 @@ import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { createApolloClient } from "./api/client";
 import { MeDocument } from "./generated/graphql";
 import { HomeTimeline } from "./timeline/HomeTimeline";
+import type { Draft } from "./timeline/state";
 
 function createSession(token: string | null) {
   const connection = makeVar<"connecting" | "live" | "reconnecting">("connecting");
@@ -13,7 +14,14 @@ function createSession(token: string | null) {
     if (isLive) client.query({ query: MeDocument, fetchPolicy: "network-only" }).catch(() => {});
     connection(isLive ? "live" : "reconnecting");
   });
-  return { isSignedIn: token !== null, client, connection, timeline: new HomeTimeline(client) };
+  return {
+    isSignedIn: token !== null,
+    client,
+    connection,
+    timeline: new HomeTimeline(client),
+    /** What was typed into each composer, which outlives a closed dialog or a change of screen. */
+    typed: new Map<string, Draft>(),
+  };
 }
 
 const SessionContext = createContext<ReturnType<typeof createSession> | null>(null);

@@ -1,13 +1,15 @@
 import { useId, useState } from "react";
 import { errorMessage } from "../api/errors";
 import { Avatar } from "../components/Identity";
-import { useViewer } from "../Session";
+import { useSession, useViewer } from "../Session";
 import { graphemes, languageOf } from "../text";
 import type { Draft } from "../timeline/state";
 
 const MAX_CHARACTERS = 280;
 
 type Props = {
+  /** Composers with the same name keep the same unsent text. */
+  name: string;
   prompt: string;
   action: string;
   /** The text is cleared once this succeeds, and kept if it fails. */
@@ -20,14 +22,21 @@ function draftOf(text: string): Draft {
   return { text, idempotencyKey: crypto.getRandomValues(new Uint32Array(4)).join("-") };
 }
 
-export function Composer({ prompt, action, onSubmit }: Props) {
+export function Composer({ name, prompt, action, onSubmit }: Props) {
   const viewer = useViewer();
   const counterId = useId();
-  const [draft, setDraft] = useState(() => draftOf(""));
+  const { typed } = useSession();
+  const [draft, setDraft] = useState(() => typed.get(name) ?? draftOf(""));
   const [status, setStatus] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const text = draft.text.trim();
   const remaining = MAX_CHARACTERS - graphemes(text).length;
   const canSend = text !== "" && remaining >= 0 && !status.isBusy;
+
+  function edit(wording: string) {
+    const edited = draftOf(wording);
+    typed.set(name, edited);
+    setDraft(edited);
+  }
 
   async function send(event: React.SyntheticEvent) {
     event.preventDefault();
@@ -35,7 +44,7 @@ export function Composer({ prompt, action, onSubmit }: Props) {
     setStatus({ isBusy: true });
     try {
       await onSubmit({ ...draft, text });
-      setDraft(draftOf(""));
+      edit("");
       setStatus({});
     } catch (error) {
       setStatus({ error });
@@ -60,7 +69,7 @@ export function Composer({ prompt, action, onSubmit }: Props) {
         lang={languageOf(text)}
         value={draft.text}
         readOnly={status.isBusy}
-        onChange={(event) => setDraft(draftOf(event.target.value))}
+        onChange={(event) => edit(event.target.value)}
         onKeyDown={sendOnShortcut}
       />
       <footer>

@@ -61,6 +61,7 @@ export function PostActions({ post }: { post: FullPostFragment }) {
             <>
               <Quote post={post} />
               <Composer
+                name={`${dialog} ${post.id}`}
                 prompt={dialog === "Reply" ? "Write your reply" : "Add your thoughts"}
                 action={dialog === "Reply" ? "Reply" : "Post"}
                 onSubmit={async (draft) => {

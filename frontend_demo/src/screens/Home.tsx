@@ -59,6 +59,7 @@ export function Home() {
         )}
       </div>
       <Composer
+        name="Home"
         prompt="What’s happening?"
         action="Post"
         onSubmit={(draft) => void timeline.send(draft)}

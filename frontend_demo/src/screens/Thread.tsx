@@ -53,6 +53,7 @@ function Conversation({ id }: { id: string }) {
       <Post id={id} place="subject" />
       {isSignedIn && (
         <Composer
+          name={`Thread ${id}`}
           prompt="Write your reply"
           action="Reply"
           onSubmit={(draft) => publish(client, { ...draft, replyToId: id })}

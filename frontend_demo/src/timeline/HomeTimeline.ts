@@ -1,6 +1,6 @@
 // Keeps the home timeline current for a whole session: pages, then the stream from their cursor.
 import { type ApolloClient, makeVar } from "@apollo/client";
-import { concatMap, defer, map, repeat, retry, tap } from "rxjs";
+import { concatMap, defer, map, repeat, retry, tap, timer } from "rxjs";
 import {
   CreatePostDocument,
   HomeTimelineDocument,
@@ -23,6 +23,8 @@ import {
 // After a reset the reader keeps their place if it is within this many pages of the top.
 const PAGES_RELOADED = 10;
 const RETRY_MS = 3000;
+// A rebuilt cache resets every client at once.
+const RESET_SPREAD_MS = 500;
 
 export class HomeTimeline {
   readonly state = makeVar(EMPTY);
@@ -38,7 +40,7 @@ export class HomeTimeline {
         concatMap((since) => this.events(since)),
         tap({ error: (error) => this.firstPage({ ...this.firstPage(), error }) }),
         retry({ delay: RETRY_MS }),
-        repeat(),
+        repeat({ delay: () => timer(Math.random() * RESET_SPREAD_MS) }),
       )
       .subscribe((event) => this.apply(event));
     return () => running.unsubscribe();

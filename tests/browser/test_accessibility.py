@@ -1,0 +1,46 @@
+import pytest
+from playwright.async_api import expect
+
+from tests.browser.pages import button, serious_accessibility_problems
+
+PHONE = {"width": 375, "height": 700}
+DESKTOP = {"width": 1280, "height": 800}
+SIDEWAYS_OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+
+
+async def check(page, landmark_text):
+    await expect(page.get_by_text(landmark_text).last).to_be_visible()
+    assert await serious_accessibility_problems(page) == [], page.url
+    assert await page.evaluate(SIDEWAYS_OVERFLOW) <= 0, page.url
+
+
+@pytest.mark.parametrize(("color_scheme", "viewport"), [("light", DESKTOP), ("dark", PHONE)])
+async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_scheme, viewport):
+    ann, bob = await site.sign_up("ann"), await site.sign_up("bob", displayName="W" * 50)
+    await ann.protect()
+    await ann.follow(bob)
+    await bob.follow(ann)
+    first = await bob.post(f"#tea with @demo https://example.com/{'long' * 40}")
+    await ann.like(first)
+    await ann.repost(await bob.quote(first, "차 한 잔"))
+    reply = await ann.reply(first, "お茶にしよう")
+    await site.until_found(f"tea from:{bob.handle}")
+    options = {"color_scheme": color_scheme, "viewport": viewport}
+
+    page = await visit(**options)
+    await check(page, "Try a demo account")
+
+    page = await visit(ann, **options)
+    await check(page, "That’s everything.")
+    await button(page, "Quote").first.click()
+    await check(page, "characters left")
+    for path, landmark_text in [
+        (f"/posts/{reply}", "No replies yet."),
+        (f"/@{bob.handle}", "차 한 잔"),
+        (f"/search?q=tea+from:{bob.handle}", "longlong"),
+        ("/settings", "Change password"),
+        ("/settings/requests", "Approve"),
+    ]:
+        # Within the app, which is quicker than loading it again.
+        await page.evaluate("path => history.pushState(null, '', path)", path)
+        await check(page, landmark_text)
