@@ -66,6 +66,8 @@ async def own_services() -> AsyncIterator[Services]:
             cache_url=redis.url,
             queue_url=redis.url,
             opensearch_url=stack.enter_context(opensearch).url,
+            # A slow answer is to be measured, not refused.
+            opensearch_timeout_seconds=60,
         )
         async with open_database(settings) as database:
             await migrate(database)
