@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any, Protocol, cast
 
+from hiredis import pack_command
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
@@ -101,10 +103,10 @@ class Node:
         await self._meet_node(node_identity(info))
 
     async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        return cast(list[bytes | None], await self.redis.execute_command("MGET", *keys))
+        return cast(list[bytes | None], await self._ask("MGET", *keys))
 
     async def delete(self, keys: Sequence[bytes]) -> None:
-        await self.redis.execute_command("DEL", *keys)
+        await self._ask("DEL", *keys)
 
     async def run(
         self,
@@ -115,9 +117,27 @@ class Node:
     ) -> None:
         arguments = (len(keys), *keys, *shared, *per_key)
         try:
-            await self.redis.execute_command("EVALSHA", script.sha, *arguments)
+            await self._ask("EVALSHA", script.sha, *arguments)
         except NoScriptError:
-            await self.redis.execute_command("EVAL", script.source, *arguments)
+            await self._ask("EVAL", script.source, *arguments)
+
+    async def _ask(self, *command: str | Argument) -> object:
+        """`execute_command` at a third of the cost.
+
+        That packs each key in Python, and spends a turn of the loop on polling the connection.
+        """
+        pool, packed = self.redis.connection_pool, pack_command(command)
+        is_free = pool.can_get_connection()
+        connection = pool.get_available_connection() if is_free else await pool.get_connection()
+        try:
+            # Both calls close the connection on any failure, and sending opens it again.
+            with suppress(RedisConnectionError):
+                await connection.send_packed_command(packed, check_health=False)
+                return await connection.read_response()
+            await connection.send_packed_command(packed, check_health=False)
+            return await connection.read_response()
+        finally:
+            await pool.release(connection)
 
     async def check_nodes(self) -> None:
         await self._meet(await self.redis.execute_command("INFO", *_SECTIONS))

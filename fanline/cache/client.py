@@ -42,22 +42,21 @@ class Cache:
         self._pulse = pulse
         self._timeout_seconds = settings.cache_timeout_seconds
         self._waiting: list[tuple[Sequence[bytes], asyncio.Future[Values | None]]] = []
-        self._fetches: set[asyncio.Task[None]] = set()
+        self._fetching: asyncio.Task[None] | None = None
         self.is_available = True
 
     async def get(self, keys: Sequence[bytes]) -> Values | None:
         """The values, or None if the cache is away. Compare their stamps with `epoch` afterwards.
 
-        Calls made in one turn of the event loop share a round trip.
+        One read is in flight at a time, and the calls made meanwhile share the next. So the busier
+        a process is, the less each costs.
         """
         await self._pulse.ensure_fresh()
         if not self.is_available:
             return None
         loop = asyncio.get_running_loop()
-        if not self._waiting:
-            fetch = loop.create_task(self._fetch_waiting())
-            self._fetches.add(fetch)
-            fetch.add_done_callback(self._fetches.discard)
+        if self._fetching is None or self._fetching.done():
+            self._fetching = loop.create_task(self._keep_fetching())
         answer: asyncio.Future[Values | None] = loop.create_future()
         self._waiting.append((keys, answer))
         return await answer
@@ -99,8 +98,15 @@ class Cache:
                     self.is_available = True
 
     async def close(self) -> None:
-        await asyncio.gather(*self._fetches)
+        if self._fetching:
+            await self._fetching
         await self._backend.close()
+
+    async def _keep_fetching(self) -> None:
+        while self._waiting:
+            await self._fetch_waiting()
+            # Those just answered ask again in this turn of the loop.
+            await asyncio.sleep(0)
 
     async def _fetch_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
@@ -109,6 +115,9 @@ class Cache:
         try:
             with suppress(CacheUnavailable):
                 values = await self._call(lambda: self._backend.get(keys))
+        except Exception:
+            # Raising would leave the next batch waiting. These callers read PostgreSQL.
+            log.exception("reading the cache failed")
         finally:
             start = 0
             for wanted, answer in waiting:

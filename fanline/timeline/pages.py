@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fanline.ids import MAX_ID
 from fanline.metrics import TIMELINE_FETCH_LATENCY
-from fanline.posts.records import PostRecord
+from fanline.posts.records import POSTS, PostRecord
 from fanline.posts.shelf import Shelf
 from fanline.timeline.position import LivePosition
 from fanline.timeline.rules import admits, is_repeat, window_start
@@ -117,9 +117,12 @@ class _Walk(NamedTuple):
         # No repost is older than its original.
         low = min(max(window_start(post.id), post.repost_of_id or 0) for post in reposts)
         ids = await self.sources.reposts(originals, low, max(post.id for post in reposts))
-        await self.shelf.load_posts(ids)
+        # Most are of other posts, so their originals and authors are not worth loading.
+        shelf = self.shelf
+        unseen = await POSTS.get(shelf.services, [each for each in ids if each not in shelf.posts])
+        await shelf.load_posts(each for each in unseen if unseen[each].repost_of_id in originals)
         fellows = defaultdict(list)
-        for post in map(self.shelf.posts.get, ids):
+        for post in map(shelf.posts.get, ids):
             if post and post.repost_of_id:
                 fellows[post.repost_of_id].append(post)
         return fellows

@@ -32,9 +32,15 @@ class Sources:
     async def older(self, cursor: int, count: int) -> list[int]:
         """Up to `count` ids below the cursor, descending. Empty only when there are no more."""
         merged: set[int] = set()
+        low = self.floor
         for ids in self._lists:
-            end = bisect_left(ids, cursor)
-            merged.update(ids[bisect_right(ids, self.floor, max(0, end - count), end) : end])
+            # Once a list has given `count` ids, only newer ones matter, and most authors have none.
+            if ids and ids[-1] > low:
+                end = bisect_left(ids, cursor)
+                start = bisect_right(ids, low, max(0, end - count), end)
+                merged.update(ids[start:end])
+                if end - start == count:
+                    low = ids[start]
         if merged or not self.floor:
             return sorted(merged, reverse=True)[:count]
         return await pull_ids(self._database, self._authors(), min(cursor, self.floor + 1), count)
