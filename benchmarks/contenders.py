@@ -143,7 +143,8 @@ class PostGraphile(Fanline):
         return [Peer(self.stack, "postgraphile", str(node), str(POSTGRAPHILE / "server.mjs"))]
 
     def page(self, viewer: int) -> Request:
-        field = f"homeTimeline: homeTimelineList(viewer: $viewer, size: 20) {{ {POST_FIELDS} }}"
+        fields = POST_FIELDS.replace("id ", "id: rowId ")
+        field = f"homeTimeline: homeTimelineList(viewer: $viewer, size: 20) {{ {fields} }}"
         return request(viewer, f"query ($viewer: Int) {{ {field} }}", viewer=viewer)
 
     def post(self, author: int) -> Request:

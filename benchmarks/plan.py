@@ -12,6 +12,7 @@ class Plan:
     rounds: int = 3
     seconds: int = 5
     """Of one round of wrk."""
+    latency_seconds: float = 10
     posts_per_second: int = 10
     common_rate: int = 100
     """Pages a second at which the contenders' latencies are compared. All of them can keep it."""
@@ -22,6 +23,13 @@ class Plan:
 
 
 QUICK_PLAN = Plan(
-    range(1, 21), 1, 1, common_rate=20, samples=5, warm_followers=100, postgraphile=False
+    viewers=range(1, 21),
+    rounds=1,
+    seconds=1,
+    latency_seconds=0.3,
+    common_rate=30,
+    samples=5,
+    warm_followers=100,
+    postgraphile=False,
 )
 QUICK_DATASET = Dataset(200, 20, 5000, most_followers=1000, cold_follows=(20, 150))

@@ -83,7 +83,7 @@ async def warm_pages(stack: Stack, plan: Plan) -> Figures:
                 raise CommandFailed(f"{kind.name} does not serve the posts that Fanline does.")
             requests = list(map(contender.page, viewers))
             figures[kind.name] = await peak(contender, requests, plan) | await latency(
-                contender, requests, plan.common_rate, plan.seconds * 2, plan
+                contender, requests, plan.common_rate, plan.latency_seconds, plan
             )
     return figures
 
@@ -101,7 +101,7 @@ async def web_page(stack: Stack, plan: Plan) -> Figures:
         await for_each(requests, fanline.reader.send)
         figures = await peak(fanline, requests, plan)
         half = figures["pages_per_second"] / 2
-        return figures | await latency(fanline, requests, half, plan.seconds * 4, plan)
+        return figures | await latency(fanline, requests, half, plan.latency_seconds * 2, plan)
 
 
 async def cold_pages(stack: Stack, plan: Plan) -> Figures:
