@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ from arq.cron import CronJob
 from arq.worker import Function, Worker
 from redis import RedisError
 
+from fanline.errors import ServiceUnavailable
 from fanline.outbox.queue import connect_queue
 from fanline.services import Services
 
@@ -42,7 +45,7 @@ async def keep_working(
         worker = Worker(
             functions,
             queue_name=queue,
-            cron_jobs=cron_jobs,
+            cron_jobs=list(map(_skipped_in_an_outage, cron_jobs)),
             redis_pool=redis,
             ctx={"services": services},
             handle_signals=False,
@@ -70,6 +73,16 @@ async def keep_working(
             await _let_jobs_end(worker)
             await redis.aclose(close_connection_pool=True)
         await asyncio.sleep(_RECONNECT_SECONDS)
+
+
+def _skipped_in_an_outage(job: CronJob) -> CronJob:
+    """Its next turn comes soon enough, and the outage has been logged."""
+
+    async def run(ctx: Context, *_: object, **__: object) -> None:
+        with suppress(ServiceUnavailable):
+            await job.coroutine(ctx)
+
+    return replace(job, coroutine=run)
 
 
 async def _let_jobs_end(worker: Worker) -> None:

@@ -7,12 +7,12 @@ from importlib.resources import files
 from typing import Any, Protocol, cast
 
 from hiredis import pack_command
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import Redis
 from redis.asyncio.connection import AbstractConnection
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, ReadOnlyError
+
+from fanline.storage.redis_pools import make_pool
 
 Argument = bytes | int
 MeetNode = Callable[[str], Awaitable[None]]
@@ -65,14 +65,11 @@ class Node:
     ) -> None:
         self._meet_node = meet_node
         self._may_be_clustered = address is not None
-        pool = BlockingConnectionPool.from_url(
+        pool = make_pool(
             url,
             max_connections=16,
             timeout=None,
             redis_connect_func=self._on_connect,
-            # One more try, because a pooled connection may have died in a restart.
-            retry=Retry(NoBackoff(), 1),
-            retry_on_error=[RedisConnectionError],
         )
         options = pool.connection_kwargs
         if address:

@@ -7,15 +7,12 @@ import msgspec
 import structlog
 from arq import ArqRedis
 from redis import RedisError
-from redis.asyncio import BlockingConnectionPool
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import ConnectionError as RedisConnectionError
 
 from fanline.errors import CommandFailed, ServiceUnavailable
 from fanline.outbox.events import Announcement, Consumer, Event
 from fanline.settings import Settings
 from fanline.storage.pulse import Pulse
+from fanline.storage.redis_pools import make_pool
 
 log = structlog.get_logger()
 
@@ -38,15 +35,12 @@ def queue_name(consumer: Consumer) -> str:
 
 def connect_queue(settings: Settings) -> ArqRedis:
     try:
-        pool = BlockingConnectionPool.from_url(
+        pool = make_pool(
             settings.queue_url,
             max_connections=64,
             timeout=TIMEOUT_SECONDS,
             socket_connect_timeout=TIMEOUT_SECONDS,
             socket_timeout=TIMEOUT_SECONDS,
-            # One more try, because a pooled connection may have died in a restart.
-            retry=Retry(NoBackoff(), 1, supported_errors=(RedisConnectionError,)),
-            retry_on_error=[RedisConnectionError],
         )
     except ValueError:
         raise CommandFailed("FANLINE_QUEUE_URL must look like redis://host:6379/0.") from None

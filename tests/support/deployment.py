@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import secrets
 import time
 from contextlib import ExitStack, asynccontextmanager
@@ -119,8 +120,9 @@ class Deployment:
 
     def crashes(self):
         """Tracebacks in the logs of Fanline's processes. An outage is no reason for one."""
-        lines = (line for part in self.parts for line in part.logs().splitlines())
-        return [line for line in lines if "Traceback" in line]
+        # A line of the log is a JSON object. What follows one and is not is a process's last words.
+        entries = (entry for part in self.parts for entry in re.split(r"\n(?=\{)", part.logs()))
+        return [entry for entry in entries if "Traceback" in entry]
 
 
 @asynccontextmanager
