@@ -6,11 +6,13 @@ from typing import Annotated
 
 import strawberry
 
+from fanline.accounts.sessions import Caller
 from fanline.errors import BadUserInput
 from fanline.graph.relationships import Relationships
 from fanline.ids import global_post_id
 from fanline.live import changes
 from fanline.live.audience import Audience
+from fanline.live.hub import Hub
 from fanline.live.stream import Update
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, encode_live_cursor
@@ -28,6 +30,7 @@ from fanline.schema.timeline import (
     TimelineEvent,
     TimelineReset,
 )
+from fanline.timeline.position import LivePosition
 
 Since = Annotated[
     str | None,
@@ -49,7 +52,7 @@ class Subscription:
         "twice, and posts come in any order, so insert by id. A `since` that is too old gives "
         "`TimelineReset`."
     )
-    async def home_timeline_events(
+    def home_timeline_events(
         self, info: Info, since: Since = None
     ) -> AsyncGenerator[TimelineEvent, None]:
         context, shape = info.context, selection_of(info).derive(_EventShape)
@@ -57,16 +60,23 @@ class Subscription:
         if context.hub is None:
             raise BadUserInput("query", "A subscription needs a WebSocket or an event stream.")
         position = None if since is None else decode_live_cursor(since)
-        with closing(await context.hub.subscribe(context.caller, position)) as stream:
-            while updates := await stream.receive():
-                was_open = stream.is_open
-                for event in await _present(stream.relationships, updates, shape):
-                    # A block or a sign-out also stops what was about to be sent.
-                    if stream.is_open != was_open:
-                        break
-                    yield event
-                # Or each idle stream would keep its last batch's records in memory.
-                updates.clear()
+        # A generator of its own, so that an open stream does not keep `info` and its executor.
+        return _events(context.hub, context.caller, position, shape)
+
+
+async def _events(
+    hub: Hub, caller: Caller, since: LivePosition | None, shape: _EventShape
+) -> AsyncGenerator[TimelineEvent, None]:
+    with closing(await hub.subscribe(caller, since)) as stream:
+        while updates := await stream.receive():
+            was_open = stream.is_open
+            for event in await _present(stream.relationships, updates, shape):
+                # A block or a sign-out also stops what was about to be sent.
+                if stream.is_open != was_open:
+                    break
+                yield event
+            # Or each idle stream would keep its last batch's records in memory.
+            updates.clear()
 
 
 async def _present(

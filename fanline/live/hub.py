@@ -110,7 +110,7 @@ class Hub:
         self._heard_until = self._services.pulse.time_microseconds()
         for stream in [stream for viewer in self.routes.viewers() for stream in viewer.streams]:
             DROPPED_STREAMS.labels(cause).inc()
-            stream.fail(ServiceUnavailable("Events were held up. Resume from the last liveCursor."))
+            stream.interrupt("Events were held up.")
 
     def _check_generation(self) -> None:
         if self._generation != self._services.pulse.generation:

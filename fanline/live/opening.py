@@ -36,7 +36,7 @@ class Opener:
             stream = Stream(viewer.relationships, since or current, limit)
 
             def end() -> None:
-                stream.fail(Unauthenticated("The token has expired or was revoked."))
+                stream.fail(Unauthenticated, "The token has expired or was revoked.")
 
             stream.resources.enter_context(self._routes.routing(viewer, stream))
             stream.resources.enter_context(self._sessions.watching(caller, end))

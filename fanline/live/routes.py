@@ -29,7 +29,8 @@ class Viewer:
 
 class Routes:
     def __init__(self) -> None:
-        self._by_author: dict[int, set[Viewer]] = {}
+        # A dict takes half the memory of a set, and there is an entry for each follow.
+        self._by_author: dict[int, dict[Viewer, None]] = {}
         self._by_account: dict[int, list[Viewer]] = {}
 
     def __bool__(self) -> bool:
@@ -67,13 +68,13 @@ class Routes:
     def _add(self, viewer: Viewer) -> None:
         self._by_account.setdefault(viewer.id, []).append(viewer)
         for author_id in viewer.authors():
-            self._by_author.setdefault(author_id, set()).add(viewer)
+            self._by_author.setdefault(author_id, {})[viewer] = None
 
     def _remove(self, viewer: Viewer) -> None:
         self._by_account[viewer.id].remove(viewer)
         if not self._by_account[viewer.id]:
             del self._by_account[viewer.id]
         for author_id in viewer.authors():
-            self._by_author[author_id].remove(viewer)
+            del self._by_author[author_id][viewer]
             if not self._by_author[author_id]:
                 del self._by_author[author_id]

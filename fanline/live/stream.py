@@ -19,11 +19,6 @@ class Update(NamedTuple):
     """Resuming from here misses nothing, for a client that has every update up to this one."""
 
 
-class FellBehind(ServiceUnavailable):
-    def __init__(self) -> None:
-        super().__init__("The client is not keeping up. Resume from the last liveCursor.")
-
-
 class Stream:
     """Holds live changes back until `begin` has put the backlog before them."""
 
@@ -35,7 +30,7 @@ class Stream:
         self._limit = queue_limit
         self._time = since.time
         self._waiting: deque[tuple[Change, int]] = deque()
-        self._failure: FanlineError | None = None
+        self._failure: tuple[type[FanlineError], str] | None = None
         self._wakeup: asyncio.Future[None] | None = None
 
     def begin(self, backlog: Iterable[Change], listening_since: int) -> None:
@@ -50,7 +45,7 @@ class Stream:
         """Each change comes with the time of the announcement that caused it."""
         if len(self._waiting) >= self._limit:
             DROPPED_STREAMS.labels("slow").inc()
-            self.fail(FellBehind())
+            self.interrupt("The client is not keeping up.")
         elif self.is_open:
             self._waiting.extend(changes)
             self._wake()
@@ -62,10 +57,14 @@ class Stream:
             self._time = self.since.time
             self._waiting.append((Reset(cause), self._time))
 
-    def fail(self, error: FanlineError) -> None:
+    def interrupt(self, cause: str) -> None:
+        self.fail(ServiceUnavailable, f"{cause} Resume from the last liveCursor.")
+
+    def fail(self, kind: type[FanlineError], message: str) -> None:
         if self.is_open:
             self.close()
-            self._failure = error
+            # An exception kept here would form a cycle with its traceback.
+            self._failure = (kind, message)
 
     def close(self) -> None:
         self.is_open = False
@@ -76,7 +75,8 @@ class Stream:
     def take(self, most: int = 50) -> list[Update]:
         """What is waiting, without waiting. Raises what ended the stream, if anything did."""
         if self._failure:
-            raise self._failure
+            kind, message = self._failure
+            raise kind(message)
         generation, version = self.since.generation, self.since.version
         updates = []
         for _ in range(min(most, len(self._waiting))):

@@ -76,6 +76,11 @@ class SocketProtocol(_CutsStalledClients, WebSocketsSansIOProtocol):
             connection = transport.get_extra_info("socket")
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # The parser and its connection hold each other, which only a full collection would undo.
+        self.conn.parser.close()
+
     def handle_ping(self) -> None:
         if self.writable.is_set():
             super().handle_ping()

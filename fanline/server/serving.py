@@ -24,21 +24,22 @@ _KEEP_ALIVE_SECONDS = 75
 _SHUTDOWN_SECONDS = 8
 # macOS reports no hard limit, and refuses more than 10,240 on older systems.
 _OPEN_FILE_LIMITS = (1 << 20, 65_536, 10_240)
-# At the default of 700, collections walk every socket's objects several times a second.
-_ALLOCATIONS_PER_COLLECTION = 20_000
+# A full collection walks every socket's objects, for seconds if there are 10,000. It can be rare,
+# since a closed socket leaves no cycle behind.
+_COLLECTION_THRESHOLDS = (20_000, 10, 100)
 
 
 def run_server(app: ASGIApp, settings: Settings, host: str, port: int) -> None:
     """Serves until SIGTERM or Ctrl-C. Raises whatever kept the application from starting."""
     raise_open_file_limit()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     startup = _Startup(app, host, port)
     # uvicorn raises the signal again after a clean stop, which would read as a crash.
     signal.signal(signal.SIGTERM, lambda *_: None)
     with _bind(host, port) as listener:
         try:
             with suppress(KeyboardInterrupt):
-                uvicorn.Server(server_config(startup, settings)).run([listener])
+                _Server(server_config(startup, settings)).run([listener])
         except SystemExit:
             if startup.failure:
                 raise startup.failure from None
@@ -67,6 +68,14 @@ def server_config(app: ASGIApp, settings: Settings) -> uvicorn.Config:
         log_config=None,
         log_level="warning",
     )
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Collecting what is about to go anyway would take longer than closing the sockets.
+        gc.disable()
+        await super().shutdown(sockets)
+        gc.freeze()
 
 
 class _Startup:

@@ -85,12 +85,10 @@ class SocketOperations:
             self._running[id] = asyncio.create_task(self._run(id, payload))
 
     async def _run(self, id: str, payload: dict[str, Any]) -> None:
-        task = asyncio.current_task()
-        assert task
         start = f'{{"type":"next","id":{json.dumps(id)},"payload":'
 
         async def emit(response: bytes) -> None:
-            if self._running.get(id) is task:
+            if self._is_wanted(id):
                 await self._frames.send(f"{start}{response.decode()}}}")
 
         REQUESTS.inc()
@@ -100,22 +98,28 @@ class SocketOperations:
             operation = self._engine.prepare(read_request(payload))
             # The document's text would otherwise be held for as long as the subscription lasts.
             payload.clear()
+            if not self._is_wanted(id):
+                return
             if operation.kind is OperationType.MUTATION:
-                self._mutations.add(task)
-                task.add_done_callback(self._mutations.discard)
+                self._mutations.add(self._running[id])
+                self._running[id].add_done_callback(self._mutations.discard)
             await run_operation(operation, context, emit)
         except Disconnected:
             return
         except ServiceUnavailable as error:
             # Clients subscribe again after this close code, but not after an error message.
-            self._close_after(self._mutations - {task}, CloseCode.TRY_AGAIN, str(error))
+            self._close_after(set(self._mutations), CloseCode.TRY_AGAIN, str(error))
             return
         except Exception as error:
             ending = {"kind": "error", "payload": errors_of(error)}
-        if self._running.get(id) is task:
+        if self._is_wanted(id):
             with suppress(Disconnected):
                 await self._frames.send_message(id=id, **ending)
             self._running.pop(id, None)
+
+    def _is_wanted(self, id: str) -> bool:
+        """False once the client has completed the running operation, and perhaps reused its id."""
+        return self._running.get(id) is asyncio.current_task()
 
     def _close_after(self, tasks: set[Task], code: CloseCode, reason: str) -> None:
         async def close() -> None:

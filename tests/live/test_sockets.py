@@ -1,7 +1,9 @@
 """graphql-transport-ws: the protocol, its limits, and the sessions behind it."""
 
 import asyncio
+import gc
 import json
+import weakref
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -216,3 +218,27 @@ async def test_closed_sockets_leave_nothing_behind(served):
         await socket.abort()
     await eventually(lambda: not server_tasks() and not served.server.server_state.connections)
     assert not any([served.hub.routes, served.hub.sessions, served.hub.seats])
+
+
+@pytest.mark.parametrize("ending", ["close", "abort", "reset", "sign out"])
+async def test_a_closed_socket_is_freed_without_a_garbage_collection(served, ending):
+    reader, ann = await served.reader_and("ann")
+    token = await served.token(reader)
+    gc.disable()
+    served.stack.callback(gc.enable)
+    socket = await served.socket(token)
+    await socket.listen()
+    (connection,) = served.server.server_state.connections
+    (stream,) = served.hub.routes.viewers()[0].streams
+    remains = [weakref.ref(each) for each in (connection, connection.conn, stream)]
+    del connection, stream
+
+    if ending == "reset":
+        await mute(served.services, reader, ann)
+        await socket.event()
+    elif ending == "sign out":
+        caller = await authenticate(served.services, f"Bearer {token}")
+        await sign_out(served.services, caller, False)
+        await socket.read_to_end()
+    await (socket.abort() if ending == "abort" else socket.connection.close())
+    await eventually(lambda: not any(each() for each in remains))
