@@ -31,6 +31,10 @@ Columns = Annotated[
     ),
 ]
 NoQuotes = Annotated[bool, typer.Option("--no-quotes", help='Read " as an ordinary character.')]
+Escapes = Annotated[
+    bool | None,
+    typer.Option(help=r"Whether this is PostgreSQL's text export, where \n is a line break."),
+]
 Order = Annotated[DateOrder | None, typer.Option(help="How to read a date like 01/02/2024.")]
 Timezone = Annotated[
     str | None, typer.Option(help="The zone of dates without one, such as Asia/Tokyo; else UTC.")
@@ -60,6 +64,7 @@ def users(
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
+    escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
     skip_bad_rows: SkipBadRows = False,
@@ -83,6 +88,7 @@ def follows(
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
+    escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
     skip_bad_rows: SkipBadRows = False,
@@ -106,6 +112,7 @@ def posts(
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
+    escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
     skip_bad_rows: SkipBadRows = False,
@@ -128,6 +135,7 @@ def likes(
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
+    escapes: Escapes = None,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
     report: ReportFile = None,

@@ -15,9 +15,8 @@ from fanline.validation import check_identifier, encode_metadata
 # An account is staged as one text: one of these signs, then its name.
 BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
 
-_POSTGRES_NULL = "\\N"
-# What PostgreSQL, MySQL and pandas write for no value.
-_NULLS = frozenset(("", _POSTGRES_NULL, "NULL", "null", "NaN", "nan"))
+# What MySQL and pandas write for no value.
+_NULLS = frozenset(("", "NULL", "null", "NaN", "nan"))
 _NOT_TEXT = (dict, list, bool)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
@@ -37,7 +36,7 @@ def text(values: Values, column: str) -> str | None:
     value = values.get(column)
     if isinstance(value, _NOT_TEXT):
         raise BadRow(column, f"must be text, not {quoted(value)}")
-    return None if value is None or value == _POSTGRES_NULL else str(value)
+    return None if value is None else str(value)
 
 
 def word(values: Values, column: str) -> str | None:
@@ -94,7 +93,7 @@ def handle(values: Values, column: str) -> str | None:
     name = (typed if isinstance(typed, str) else text(values, column) or "").strip()
     if lookup_handle(name):
         return name.removeprefix("@")
-    if name in ("", _POSTGRES_NULL):
+    if not name:
         return None
     hint = "for external ids, pass --by external-id"
     if "@" in name[1:]:

@@ -23,6 +23,7 @@ class ImportOptions:
     encoding: str = "utf-8"
     columns: str | None = None
     no_quotes: bool = False
+    escapes: bool | None = None
     date_order: DateOrder | None = None
     timezone: str | None = None
     by: AccountKey | None = None

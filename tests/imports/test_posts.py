@@ -146,3 +146,21 @@ async def test_a_cut_off_archive_imports_nothing(world, load, tmp_path):
     with pytest.raises(CommandFailed, match=r"tweets-part1\.js is damaged"):
         await load("posts", tmp_path, owner="ada")
     assert not await world.sql("SELECT id FROM posts")
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ","])
+async def test_postgresqls_text_export_arrives_as_typed(world, load, tmp_path, delimiter):
+    texts = ["a\nb\tc\r\b\f\v", "C:\\new\\", "\\N", '"Hi"', '"Hi", she said', "  猫 ", "#tag"]
+    query = """
+        SELECT text, 'ada' AS author, now() AS created_at, id, NULL AS reply_to,
+               jsonb_build_array(text) AS metadata
+        FROM unnest(CAST($1 AS text[])) WITH ORDINALITY AS old (text, id)
+    """
+    async with world.services.database.read() as connection:
+        driver = (await connection.get_raw_connection()).driver_connection
+        await driver.copy_from_query(
+            query, texts, output=tmp_path / "copy", header=True, delimiter=delimiter
+        )
+    await load("posts", tmp_path / "copy", escapes=True)
+    rows = await world.sql("SELECT text, metadata_json FROM posts ORDER BY id")
+    assert [(text, json.loads(metadata)) for text, metadata in rows] == [(t, [t]) for t in texts]

@@ -25,8 +25,10 @@ class Layout:
     header: list[str] | None = None
 
 
-def find_layout(head: list[NumberedLine], columns: Columns, *, quotes: bool) -> Layout:
-    dialects = [Dialect(separator, quotes) for separator in SEPARATORS]
+def find_layout(
+    head: list[NumberedLine], columns: Columns, *, quotes: bool, escapes: bool
+) -> Layout:
+    dialects = [Dialect(separator, quotes, escapes) for separator in SEPARATORS]
     readings = {dialect: _rows(head, dialect) for dialect in dialects}
     if columns.order is None:
         headed = (_under_header(rows, dialect, columns) for dialect, rows in readings.items())

@@ -9,7 +9,7 @@ import msgspec
 
 from fanline.errors import CommandFailed
 from fanline.imports.options import ImportOptions
-from fanline.imports.reading.cells import SPACES, is_comment, width
+from fanline.imports.reading.cells import SPACES, find_escape, is_comment, width
 from fanline.imports.reading.columns import Columns, Shape
 from fanline.imports.reading.layout import Layout, find_layout
 from fanline.imports.reading.lines import NumberedLine
@@ -44,13 +44,31 @@ def read_records(
         )
     if line.lstrip().startswith(('{"', '{ "', "{}", "//")):
         return _json_records(chain(head, lines), columns, report)
-    layout = find_layout(head, columns, quotes=not options.no_quotes)
+    layout = find_layout(head, columns, quotes=not options.no_quotes, escapes=bool(options.escapes))
     for number, cells in layout.titles:
         report.note(number, "title rows ignored", " ".join(cells).strip())
     if layout.header is None and columns.order is None:
         order = ", ".join(filter(None, layout.columns))
         report.remarks.append(f"No header row: the columns were read as {order}.")
-    return _table_records(chain(head, lines), layout, report)
+    records = _table_records(chain(head, lines), layout, report)
+    if layout.dialect.separator == "\t" and options.escapes is None:
+        return _without_escapes(records, report)
+    return records
+
+
+def _without_escapes(records: Iterator[Record], report: Report) -> Iterator[Record]:
+    """In PostgreSQL's text export `C:\\new` has a line break; in a spreadsheet's it has none."""
+    for number, values in records:
+        for column, cell in values.items():
+            if column and isinstance(cell, str) and "\\" in cell and (escape := find_escape(cell)):
+                report.refuse(
+                    number,
+                    f"{column} has {escape}, which may be an escape; pass --escapes if this is "
+                    "PostgreSQL's text export, or --no-escapes to keep backslashes as they are",
+                )
+                break
+        else:
+            yield number, values
 
 
 def _json_records(
@@ -91,7 +109,8 @@ def _table_records(
             report.refuse(
                 number,
                 f"a quote is misplaced or never closed ({error}); if quotes are ordinary "
-                "characters in this file, pass --no-quotes",
+                "characters in this file, pass --no-quotes or, for PostgreSQL's text export, "
+                "--escapes",
             )
             continue
         if not any(map(str.strip, cells)) or cells == layout.header:
