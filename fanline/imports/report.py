@@ -2,12 +2,14 @@
 
 import csv
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import TextIO
 
 from fanline.errors import CommandFailed
 
 _BAD_ROWS_SHOWN = 20
 _EXAMPLES_SHOWN = 3
+_COLUMNS_SHOWN = 100
 _VALUE_LENGTH_SHOWN = 60
 
 
@@ -21,6 +23,7 @@ class Report:
         # An archive has no lines: its records are counted instead.
         self.unit = "line"
         self._bad_rows: list[str] = []
+        self._ignored_columns: list[str] = []
         self._examples: defaultdict[str, list[str]] = defaultdict(list)
         self._file = csv.writer(file) if file else None
         self._write("line", "outcome", "value")
@@ -34,6 +37,14 @@ class Report:
         if len(self._examples[outcome]) < _EXAMPLES_SHOWN:
             self._examples[outcome].append(f"{self.unit} {line}: {quoted(value)}")
         self._write(line, outcome, value)
+
+    def note_ignored_columns(self, names: Iterable[str], columns: Iterable[str | None]) -> None:
+        """One such as `visibility` or `deleted_at` may mean that rows should not be imported."""
+        ignored = self._ignored_columns
+        for name, column in zip(names, columns, strict=True):
+            is_new = column is None and name.strip() and quoted(name) not in ignored
+            if is_new and len(ignored) < _COLUMNS_SHOWN:
+                ignored.append(quoted(name))
 
     def refuse(self, line: int, cause: str) -> None:
         self.bad_row_count += 1
@@ -57,6 +68,8 @@ class Report:
         if self.bad_row_count:
             lines.append(f"{self.bad_row_count:>11,} bad rows skipped")
             lines += (f"{'':12}{row}" for row in self._bad_rows)
+        if self._ignored_columns:
+            lines.append(f"Columns ignored: {', '.join(self._ignored_columns)}. See --columns.")
         return "\n".join([*lines, *self.remarks])
 
     def _write(self, line: int | str, outcome: str, value: str) -> None:

@@ -10,6 +10,7 @@ from fanline.errors import BadUserInput, CommandFailed
 from fanline.imports.follows import FollowsImporter
 from fanline.imports.options import ImportOptions
 from fanline.imports.posts import PostsImporter
+from fanline.imports.reading.columns import POSTS as POST_COLUMNS
 from fanline.imports.reading.dates import DateReader
 from fanline.imports.reading.lines import MAX_LINE_LENGTH, read_lines
 from fanline.imports.reading.records import read_records
@@ -164,6 +165,19 @@ def test_one_moment_in_many_spellings(typed, options):
 def test_a_doubtful_date_is_never_guessed(typed, message):
     with pytest.raises(ValueError, match=message):
         DateReader(ImportOptions()).read(typed)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "author,visibility,text,date,time,\nada,direct,hi,2024-03-14,09:30,\n",
+        '{"author": "ada", "visibility": "direct"}\n{"visibility": 1, "date": 1, "time": 1}\n',
+    ],
+)
+def test_the_report_names_the_columns_that_were_ignored(content):
+    report = Report()
+    list(read_records(enumerate(io.StringIO(content), 1), POST_COLUMNS, ImportOptions(), report))
+    assert report.summary() == "Columns ignored: 'visibility', 'time'. See --columns."
 
 
 def test_the_report_holds_no_formula():

@@ -50,6 +50,8 @@ def read_records(
     if layout.header is None and columns.order is None:
         order = ", ".join(filter(None, layout.columns))
         report.remarks.append(f"No header row: the columns were read as {order}.")
+    if layout.header:
+        report.note_ignored_columns(layout.header, layout.columns)
     records = _table_records(chain(head, lines), layout, report)
     if layout.dialect.separator == "\t" and options.escapes is None:
         return _without_escapes(records, report)
@@ -74,7 +76,12 @@ def _without_escapes(records: Iterator[Record], report: Report) -> Iterator[Reco
 def _json_records(
     lines: Iterator[NumberedLine], columns: Columns, report: Report
 ) -> Iterator[Record]:
-    recognise = lru_cache(maxsize=64)(columns.recognise)
+    @lru_cache(maxsize=64)
+    def recognise(keys: tuple[str, ...]) -> list[str | None]:
+        found = columns.recognise(keys)
+        report.note_ignored_columns(keys, found)
+        return found
+
     decode = msgspec.json.Decoder(dict[str, object]).decode
     for number, line in lines:
         if not line.strip() or line.lstrip().startswith(("#", "//")):
