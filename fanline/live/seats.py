@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from fanline.accounts.sessions import Caller
 from fanline.errors import RateLimited
+from fanline.limits.addresses import subscriber_of
 from fanline.settings import Settings
 
 
@@ -22,7 +23,7 @@ class Seats:
     @contextmanager
     def take(self, caller: Caller, address: str) -> Iterator[None]:
         """Those who are not signed in count by address. The service key has no limit."""
-        holder = caller.account_id or address
+        holder = "service" if caller.is_service else caller.account_id or subscriber_of(address)
         if self._taken[holder] >= self._limit and not caller.is_service:
             raise RateLimited(
                 f"Only {self._limit} sockets and event streams may be open at once. Close one.",
