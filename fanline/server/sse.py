@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import ExitStack
 
+from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
 from fanline.errors import ServiceUnavailable
@@ -51,7 +52,11 @@ class EventStreamEndpoint:
                 held.enter_context(OPEN_SOCKETS.labels("sse").track_inprogress())
                 context.hub = self._hub
                 await response.start()
-                await self._stream(scope, receive, response, operation, context)
+                if operation.kind is OperationType.SUBSCRIPTION:
+                    await self._stream(scope, receive, response, operation, context)
+                else:
+                    # Cut short by a shutdown, a mutation would be sent again by its client.
+                    await response.run(operation, context)
         await send({"type": "http.response.body"})
 
     async def _stream(

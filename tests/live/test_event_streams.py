@@ -1,5 +1,6 @@
 """Server-Sent Events."""
 
+import asyncio
 import json
 from contextlib import asynccontextmanager
 
@@ -7,6 +8,7 @@ import httpx
 
 from fanline.accounts.sessions import authenticate, sign_out
 from fanline.graph.shields import mute
+from fanline.outbox import changes
 from tests.live.scene import eventually
 from tests.live.sockets import events_query
 
@@ -84,3 +86,22 @@ async def test_a_quiet_stream_gets_comments_counts_as_a_socket_and_leaves_nothin
         async with event_stream(served, token) as second:
             assert second.status_code == 429
     await eventually(lambda: not (served.hub.seats or served.hub.routes or served.hub.sessions))
+
+
+async def test_a_committed_mutation_gets_its_answer_through_a_shutdown(served, monkeypatch):
+    token = await served.token(await served.world.account("reader"))
+    committed, go_on = asyncio.Event(), asyncio.Event()
+
+    async def slow_cache_step(*_):
+        committed.set()
+        await go_on.wait()
+
+    monkeypatch.setattr(changes, "update_cache", slow_cache_step)
+    mutation = 'mutation { createPost(input: {text: "once"}) { post { text } } }'
+    async with event_stream(served, token, mutation) as response:
+        await committed.wait()
+        (connection,) = served.server.server_state.connections
+        connection.shutdown()
+        go_on.set()
+        assert await next_data(response) == {"data": {"createPost": {"post": {"text": "once"}}}}
+        assert await next_data(response) is None
