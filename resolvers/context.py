@@ -32,6 +32,10 @@ class Context:
             self._nested = NestedLoaders(self.viewpoint)
         return self._nested
 
+    @property
+    def has_loaded_nested(self) -> bool:
+        return self._nested is not None
+
     def look_again(self, *, as_account: int | None = None) -> Viewpoint:
         """Forgets what was loaded. Every mutation calls it between its write and its payload.
 

@@ -11,6 +11,7 @@ from graphql import OperationType
 from fanline.errors import ServiceUnavailable
 from fanline.execution.errors import Refused
 from fanline.execution.operation import Operation, Response
+from fanline.limits.rates import Action
 from fanline.resolvers.context import Context
 
 encode = msgspec.json.Encoder().encode
@@ -33,6 +34,9 @@ async def run_operation(
 async def _execute(operation: Operation, event: object, context: Context) -> Response:
     fresh = Context(context.services, context.caller, context.address, context.hub)
     response = await operation.execute_event(event, fresh)
+    # No other socket shares such loads, so free of charge they would be queries without a limit.
+    if fresh.has_loaded_nested:
+        await fresh.spend(Action.REQUEST)
     # Going on would move the client's cursor past an event that it did not get.
     for error in response.get("errors", ()):
         if error["extensions"]["code"] == ServiceUnavailable.code:

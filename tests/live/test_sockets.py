@@ -195,6 +195,25 @@ async def test_operations_on_a_socket_count_against_the_rate_limit(make_scene):
     assert await socket.error_code() == "RATE_LIMITED"
 
 
+@pytest.mark.parametrize("compiled", [True, False])
+async def test_only_events_that_load_a_nested_list_count_as_requests(make_scene, compiled):
+    served = await make_scene(
+        served=True, rate_limits="request.account=5/1h", compiled_execution=compiled
+    )
+    reader, ann = await served.reader_and("ann")
+    token = await served.token(reader)
+    plain, nested = await served.socket(token), await served.socket(token)
+    await plain.listen("likeCount")
+    await nested.listen("replies { edges { cursor } }")
+
+    for _ in range(3):
+        await served.world.post(ann)
+        await served.settle()
+        assert (await plain.post())["likeCount"] == 0
+    assert (await nested.post())["replies"] == {"edges": []}
+    assert await nested.error_code() == "RATE_LIMITED"
+
+
 async def test_closed_sockets_leave_nothing_behind(served):
     reader, _ = await served.reader_and("ann")
     token = await served.token(reader)
