@@ -7,6 +7,8 @@ const api = process.env.FANLINE_URL ?? "http://127.0.0.1:8000";
 export default defineConfig({
   plugins: [react()],
   server: { proxy: { "/graphql": { target: api, ws: true }, "/client-config.json": api } },
+  // The dev server is for the web client. It cannot pre-bundle the workers that GraphiQL imports.
+  optimizeDeps: { entries: ["index.html"] },
   build: {
     outDir: "../fanline/server/bundle",
     emptyOutDir: true,

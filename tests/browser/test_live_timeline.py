@@ -81,6 +81,7 @@ async def test_scrolling_past_the_cache_cap_repeats_nothing_while_new_posts_wait
     page = await visit(reader)
     for last_of_page in texts[19::20]:
         await post(page, last_of_page).scroll_into_view_if_needed()
+        await expect(post(page, texts[texts.index(last_of_page) + 1])).to_be_attached()
         await author.post(f"New at {last_of_page[-3:]}")
     await expect(post_texts(page)).to_have_text(texts)
     await expect(button(page, "3 new posts")).to_be_visible()

@@ -1,5 +1,5 @@
 export const EXAMPLES = [
-  `# Newest first. For the next page, pass endCursor as "after".
+  `# Newest first. Pass endCursor as "after" for more.
 query Timeline {
   homeTimeline(first: 10) {
     edges {
