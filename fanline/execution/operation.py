@@ -73,10 +73,14 @@ class Operation:
             return None
 
     async def execute_event(self, event: object, context: object) -> Response:
-        outcome = self._executor(event, context).execute_operation()
+        executor = self._executor(event, context)
+        outcome = executor.execute_operation()
         result = cast(ExecutionResult, await outcome if isawaitable(outcome) else outcome)
         if result.errors:
             return {"data": result.data, "errors": list(map(format_field_error, result.errors))}
+        # Its helpers point back at it, which would keep all that the page loaded until the next
+        # garbage collection. After an error, fields may still be running and need them.
+        del executor.async_helpers
         return {"data": result.data}
 
     def _executor(self, root: object, context: object) -> Executor[Any]:

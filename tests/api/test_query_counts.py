@@ -1,6 +1,10 @@
 """What a page costs in SQL does not depend on its size."""
 
+import gc
+
 import pytest
+
+from fanline.posts.shelf import Shelf
 
 USER = "id handle followerCount viewerFollowState followsViewer viewerHasMuted"
 POST = f"id text likeCount replyCount viewerHasLiked viewerHasReposted author {{ {USER} }}"
@@ -75,3 +79,14 @@ async def test_turning_protected_and_leaving_do_not_touch_followers(api):
         costs.append(len(statements))
 
     assert costs[0] == costs[1]
+
+
+async def test_what_a_page_loaded_is_freed_without_the_garbage_collector(reader):
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is Shelf for each in gc.get_objects())
+        await warm_costs(reader, with_neighbours(POST))
+        assert sum(type(each) is Shelf for each in gc.get_objects()) <= before
+    finally:
+        gc.enable()
