@@ -60,6 +60,7 @@ class Fanline:
 
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
+        self._authors = range(1, stack.dataset.accounts + 1)
         self._cleanup = AsyncExitStack()
 
     async def processes(self) -> list[Child]:
@@ -81,8 +82,22 @@ class Fanline:
         await for_each(map(self.page, viewers), self.reader.send)
 
     async def keep_posting(self, per_second: float, seconds: float) -> None:
-        authors = random.Random(2).choices(range(1, self.stack.dataset.accounts + 1), k=1000)
+        authors = random.choices(self._authors, k=100)
         await self.writer.at_fixed_rate(map(self.post, authors), per_second, seconds)
+
+    def pause(self) -> None:
+        """So that its polling takes nothing from another contender."""
+        for child in self.children:
+            child.pause()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        for child in self.children:
+            child.resume()
+        # A call that was under way when it was paused times out, and the cache is taken for away.
+        await asyncio.sleep(0.35)
+        yield
+        self.pause()
 
     async def __aenter__(self) -> Self:
         self.children = await self.processes()

@@ -9,8 +9,8 @@ from benchmarks.dataset import Dataset
 class Plan:
     viewers: range = range(1, 2001)
     """An id says nothing of how many accounts one follows, so the first are a fair sample."""
-    rounds: int = 3
-    seconds: int = 5
+    rounds: int = 5
+    seconds: int = 4
     """Of one round of wrk."""
     latency_seconds: float = 10
     posts_per_second: int = 10

@@ -1,9 +1,10 @@
 """The sections that measure pages."""
 
 import asyncio
+import random
 import statistics
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from datetime import datetime
 from itertools import cycle, islice
 from typing import Any
@@ -22,7 +23,6 @@ from fanline.timeline.lists import read_home_list
 from tests.support.deployment import redis_command
 
 Figures = dict[str, Any]
-_COMPARED_VIEWERS = 200
 
 
 def cpu_seconds(children: Sequence[Child]) -> float:
@@ -36,8 +36,8 @@ def cpu_seconds(children: Sequence[Child]) -> float:
     return total
 
 
-async def peak(contender: Fanline, requests: Sequence[Request], plan: Plan) -> Figures:
-    """The median of several runs of wrk, with posts arriving, and the CPU that they all took."""
+async def one_round(contender: Fanline, requests: Sequence[Request], plan: Plan) -> Figures:
+    """A run of wrk with posts arriving, and the CPU that it took for each page."""
     stack = contender.stack
     groups = {
         "server": [contender.server],
@@ -45,18 +45,32 @@ async def peak(contender: Fanline, requests: Sequence[Request], plan: Plan) -> F
         "redis": [stack.cache, stack.queue, stack.textbook_redis],
     }
     before = {name: cpu_seconds(group) for name, group in groups.items()}
-    rates, pages = [], 0
-    for _ in range(plan.rounds):
-        (answered, seconds), _ = await asyncio.gather(
-            wrk(contender.server.graphql_url, requests, plan.seconds),
-            contender.keep_posting(plan.posts_per_second, plan.seconds),
-        )
-        rates.append(answered / seconds)
-        pages += answered
-    return {"pages_per_second": statistics.median(rates), "rounds": rates} | {
+    (pages, seconds), _ = await asyncio.gather(
+        wrk(contender.server.graphql_url, random.sample(requests, len(requests)), plan.seconds),
+        contender.keep_posting(plan.posts_per_second, plan.seconds),
+    )
+    return {"pages_per_second": pages / seconds} | {
         f"{name}_cpu_us": (cpu_seconds(group) - before[name]) / pages * 1e6
         for name, group in groups.items()
     }
+
+
+def medians(rounds: Sequence[Figures]) -> Figures:
+    figures = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
+    return figures | {"rounds": [each["pages_per_second"] for each in rounds]}
+
+
+async def take_turns(contenders: Mapping[str, Fanline], plan: Plan) -> Figures:
+    """Round by round, so that a machine whose speed drifts slows them all alike."""
+    rounds: dict[str, list[Figures]] = {name: [] for name in contenders}
+    for contender in contenders.values():
+        contender.pause()
+    for _ in range(plan.rounds):
+        for name, contender in contenders.items():
+            requests = list(map(contender.page, plan.viewers))
+            async with contender.turn():
+                rounds[name].append(await one_round(contender, requests, plan))
+    return {name: medians(taken) for name, taken in rounds.items()}
 
 
 async def latency(
@@ -70,21 +84,23 @@ async def latency(
 
 
 async def warm_pages(stack: Stack, plan: Plan) -> Figures:
-    """Every contender on the same page, each from the data as loaded."""
-    viewers, figures, expected = plan.viewers, {}, None
-    for kind in (Fanline, Limit, Textbook, *([PostGraphile] if plan.postgraphile else [])):
-        say(f"Warm pages: {kind.name}")
-        await stack.start_afresh("hybrid")
-        async with kind(stack) as contender:
-            await contender.warm(viewers)
-            served = [await _comparable(contender, each) for each in viewers[:_COMPARED_VIEWERS]]
+    contenders, expected = {}, None
+    async with AsyncExitStack() as running:
+        for kind in (Fanline, Limit, Textbook, *([PostGraphile] if plan.postgraphile else [])):
+            say(f"Warming {kind.name}")
+            contender = contenders[kind.name] = await running.enter_async_context(kind(stack))
+            await contender.warm(plan.viewers)
+            served = [await _comparable(contender, each) for each in plan.viewers[::10]]
             expected = expected or served
             if served != expected or not any(served):
                 raise CommandFailed(f"{kind.name} does not serve the posts that Fanline does.")
-            requests = list(map(contender.page, viewers))
-            figures[kind.name] = await peak(contender, requests, plan) | await latency(
-                contender, requests, plan.common_rate, plan.latency_seconds, plan
-            )
+        say("Warm pages")
+        figures = await take_turns(contenders, plan)
+        for name, contender in contenders.items():
+            requests = list(map(contender.page, plan.viewers))
+            async with contender.turn():
+                rate, seconds = plan.common_rate, plan.latency_seconds
+                figures[name] |= await latency(contender, requests, rate, seconds, plan)
     return figures
 
 
@@ -99,7 +115,7 @@ async def web_page(stack: Stack, plan: Plan) -> Figures:
     requests = [request(viewer, WEB_PAGE, first=20) for viewer in viewers]
     async with Fanline(stack) as fanline:
         await for_each(requests, fanline.reader.send)
-        figures = await peak(fanline, requests, plan)
+        figures = medians([await one_round(fanline, requests, plan) for _ in range(plan.rounds)])
         half = figures["pages_per_second"] / 2
         return figures | await latency(fanline, requests, half, plan.latency_seconds * 2, plan)
 
@@ -137,12 +153,15 @@ async def memory(stack: Stack, plan: Plan) -> Figures:
 
 async def growth(stack: Stack, plan: Plan) -> Figures:
     """The same number of viewers, on a tenth of the accounts and posts and then on all."""
-    figures, whole = {}, stack.dataset
-    for name, dataset in (("tenth", whole.tenth()), ("whole", whole)):
-        await stack.use(dataset)
-        say(f"Warm pages among {dataset.posts:,} posts")
-        viewers = plan.viewers
-        async with Fanline(stack) as fanline:
-            await fanline.warm(viewers)
-            figures[name] = await peak(fanline, list(map(fanline.page, viewers)), plan)
-    return figures
+    whole, contenders = stack.dataset, {}
+    async with AsyncExitStack() as running:
+        # Both run at once, so each has a Redis database to itself.
+        for name, dataset, number in (("tenth", whole.tenth(), 1), ("whole", whole, 0)):
+            stack.settings["cache_url"] = f"{stack.cache.url}/{number}"
+            stack.settings["queue_url"] = f"{stack.queue.url}/{number}"
+            await stack.use(dataset)
+            contenders[name] = await running.enter_async_context(Fanline(stack))
+        say("Warm pages on a tenth of the data, and on all of it")
+        for contender in contenders.values():
+            await contender.warm(plan.viewers)
+        return await take_turns(contenders, plan)

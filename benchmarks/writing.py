@@ -2,7 +2,6 @@
 
 import asyncio
 import statistics
-from dataclasses import replace
 from itertools import cycle, islice
 
 from redis.asyncio import Redis
@@ -11,7 +10,7 @@ from benchmarks.contenders import Fanline, Textbook, textbook_store
 from benchmarks.drivers import percentiles, timed
 from benchmarks.plan import Plan
 from benchmarks.queries import NEW_TEXT
-from benchmarks.reading import Figures, cpu_seconds, peak
+from benchmarks.reading import Figures, cpu_seconds, one_round
 from benchmarks.stack import THRESHOLDS, Stack, say
 from fanline.cache import keys
 from fanline.errors import CommandFailed
@@ -110,7 +109,7 @@ async def strategies(stack: Stack, plan: Plan) -> Figures:
         async with Fanline(stack) as fanline:
             await fanline.warm(viewers)
             requests = list(map(fanline.page, viewers))
-            pages = await peak(fanline, requests, replace(plan, rounds=1))
+            pages = await one_round(fanline, requests, plan)
             for followers, author in probes.items():
                 readers = [each for each in viewers if each <= followers] or [followers]
                 await fanline.writer.send(fanline.post(author))
