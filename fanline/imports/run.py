@@ -22,6 +22,7 @@ from fanline.imports.reading.twitter import is_archive
 from fanline.imports.report import Report
 from fanline.imports.workspace import Row, Workspace
 from fanline.services import Services
+from fanline.storage.database import DEADLOCK
 from fanline.storage.engines import connect, make_engine
 from fanline.storage.pulse import MAX_AGE_SECONDS, start_generation
 
@@ -29,7 +30,7 @@ _ROWS_PER_COPY = 2000
 # Below this, autovacuum is soon enough, and a large table is not worth going through.
 _ROWS_WORTH_A_VACUUM = 10_000
 # Deadlock and unique violation: a live write got to the same row first.
-_COLLISIONS = ("40P01", "23505")
+_COLLISIONS = (DEADLOCK, "23505")
 
 
 async def run_import(

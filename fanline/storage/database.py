@@ -9,9 +9,12 @@ from sqlalchemy import Executable
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from fanline.errors import ServiceUnavailable
 from fanline.settings import Settings
 from fanline.storage.engines import DatabaseUnavailable, connect, make_engine
 from fanline.storage.replicas import Replica, caught_up_replica
+
+DEADLOCK = "40P01"
 
 
 class Database:
@@ -35,8 +38,14 @@ class Database:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
         """One transaction on the primary."""
-        async with connect(self.writer) as connection, connection.begin():
-            yield connection
+        try:
+            async with connect(self.writer) as connection, connection.begin():
+                yield connection
+        except DBAPIError as error:
+            # Locks are taken in order, but an import writes its rows before it takes any.
+            if getattr(error.orig, "sqlstate", None) != DEADLOCK:
+                raise
+            raise ServiceUnavailable("Another change got in the way. Try again.") from error
 
     @asynccontextmanager
     async def bulk(self) -> AsyncIterator[AsyncConnection]:

@@ -1,14 +1,16 @@
+import asyncio
 import csv
 
 import pytest
 
 from fanline.accounts.credentials import sign_up
 from fanline.accounts.deletion import delete_account
-from fanline.errors import CommandFailed
+from fanline.errors import CommandFailed, ServiceUnavailable
 from fanline.graph.follows import follow
 from fanline.graph.shields import block
 from fanline.imports import accounts, follow_merging
 from fanline.imports.options import AccountKey
+from tests.support.deployment import until
 
 
 async def edges(world, table="follows"):
@@ -133,3 +135,24 @@ async def test_users_take_over_nobody(world, load):
         ("cy", "2"),
         ("di", "5"),
     ]
+
+
+async def test_a_write_that_deadlocks_with_an_import_is_told_to_try_again(world, load, monkeypatch):
+    ada, bo = await world.accounts("ada bo")
+    live = []
+
+    async def lock_after_a_live_follow(work, ids):
+        live.append(asyncio.create_task(follow(world.services, ada, bo)))
+        waiting = """SELECT 1 FROM pg_stat_activity
+                     WHERE datname = current_database() AND wait_event = 'transactionid'"""
+        await until(lambda: world.sql(waiting), "the follow to wait for the import's row")
+        await work.run("SET LOCAL deadlock_timeout = '1min'")  # So that the follow is the loser.
+        await accounts.lock_accounts(work, ids)
+
+    monkeypatch.setattr(follow_merging, "lock_accounts", lock_after_a_live_follow)
+    await load("follows", "ada bo\n")
+
+    with pytest.raises(ServiceUnavailable):
+        await live[0]
+    await follow(world.services, ada, bo)
+    assert await world.sql("SELECT follower_count FROM users WHERE id = :id", id=bo) == [(1,)]
