@@ -56,7 +56,8 @@ async def keep_working(
             keep_result=0,
             max_tries=1,
             retry_jobs=False,
-            job_serializer=msgspec.json.encode,
+            # arq encodes the exception of a job that expired or whose worker died.
+            job_serializer=msgspec.json.Encoder(enc_hook=repr).encode,
             job_deserializer=msgspec.json.decode,
         )
         polling = asyncio.create_task(worker.main())

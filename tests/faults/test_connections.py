@@ -1,16 +1,20 @@
-"""A server goes at the very moment of a command, under the event loop that Fanline runs on."""
+"""A server goes at the very moment of a command or a job."""
 
 import asyncio
 
 import pytest
 import redis
 import uvloop
+from arq.constants import job_key_prefix
 from sqlalchemy import text
 
 from fanline.outbox.queue import connect_queue
-from fanline.services import open_database
+from fanline.services import in_background, open_database
 from fanline.settings import Settings
 from fanline.storage.engines import DatabaseUnavailable
+from fanline.workers.jobs import JOBS
+from fanline.workers.runner import keep_working
+from tests.support.deployment import until
 
 
 async def under_uvloop(story):
@@ -65,3 +69,17 @@ async def test_a_statement_between_postgres_farewell_and_its_hanging_up(database
         with pytest.raises(DatabaseUnavailable):
             await use_after_the_farewell(database)
         assert await database.rows(text("SELECT 1")) == [(1,)]
+
+
+async def test_a_job_that_expired_in_an_outage_is_dropped_without_a_traceback(world, caplog):
+    queue = world.services.queue.redis
+    job = await queue.enqueue_job("handle_entries", _queue_name="jobs")
+    await queue.delete(job_key_prefix + job.job_id)
+
+    async def is_dropped():
+        return not await queue.zcard("jobs")
+
+    async with in_background(keep_working(world.services, "jobs", JOBS)):
+        await until(is_dropped, "the job to be dropped")
+    assert "expired" in caplog.text
+    assert "Traceback" not in caplog.text
