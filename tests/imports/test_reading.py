@@ -69,6 +69,11 @@ def test_columns_can_be_named_or_ordered(content, columns):
         ("text,author,date\n# note\n#tag first,ada,2024-03-14\n", {}, "#tag first"),
         ('ada\t"Hi" she said\t2024-03-14\n', {"no_quotes": True}, '"Hi" she said'),
         ("ada\tC:\\new\t2024-03-14\n", {"escapes": False}, "C:\\new"),
+        (
+            "\tada\t2024-03-14\ta\\",
+            {"escapes": True, "columns": "id,author,created_at,text"},
+            "a\\",
+        ),
         ("ada,C:\\new,2024-03-14\n", {}, "C:\\new"),
         ("ada\t\\(^o^)/\t2024-03-14\tignored\\n\n", {}, "\\(^o^)/"),
         ('{"author": "ada", "text": "\\\\N", "date": "2024-03-14"}', {}, "\\N"),

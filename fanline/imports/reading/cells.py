@@ -37,7 +37,7 @@ class Dialect:
         end = re.escape(self.separator)
         return [
             "" if cell == _POSTGRES_NULL else _ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[1]), cell)
-            for cell in re.findall(rf"((?:[^\\{end}]++|\\.?)*+){end}", line + self.separator)
+            for cell in re.findall(rf"(?:^|{end})((?:[^\\{end}]++|\\.?)*+)", line)
         ]
 
     def _split_plain(self, line: str, following: Iterator[NumberedLine]) -> list[str]:
