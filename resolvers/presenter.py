@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from fanline.accounts.locks import no_such_account
 from fanline.accounts.records import AccountRecord
-from fanline.errors import NotFound
 from fanline.posts.details import load_details
+from fanline.posts.targets import no_such_post
 from fanline.resolvers.builder import Builder
 from fanline.resolvers.records import Records
 from fanline.resolvers.selection import Selection
@@ -50,7 +51,7 @@ async def present_post(viewpoint: Viewpoint, post_id: int, selection: Selection)
     """For a mutation's payload. The post can vanish between the write and this."""
     posts = await present_posts(viewpoint, [post_id], selection)
     if not posts:
-        raise NotFound("There is no such post.")
+        raise no_such_post()
     return posts[post_id]
 
 
@@ -58,7 +59,7 @@ async def present_user(viewpoint: Viewpoint, account_id: int, selection: Selecti
     """For a mutation's payload. The account can vanish between the write and this."""
     users = await present_users(viewpoint, [account_id], selection)
     if not users:
-        raise NotFound("There is no such account.")
+        raise no_such_account()
     return users[account_id]
 
 

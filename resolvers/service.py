@@ -5,8 +5,8 @@ from typing import Annotated
 import strawberry
 
 from fanline.accounts import external, sessions
+from fanline.accounts.locks import no_such_account
 from fanline.accounts.records import ACCOUNTS
-from fanline.errors import NotFound
 from fanline.resolvers.accounts import session_payload
 from fanline.resolvers.arguments import UserId, changes_in, user_id_from
 from fanline.resolvers.context import Info
@@ -21,7 +21,7 @@ from fanline.schema.users import User
 async def _user_payload(info: Info, account_id: int) -> UserPayload:
     account = await ACCOUNTS.get_one(info.context.services, account_id)
     if account is None:
-        raise NotFound("There is no such account.")
+        raise no_such_account()
     viewpoint = info.context.look_again()
     return UserPayload(user=await present_account(viewpoint, account, selection_of(info)["user"]))
 
