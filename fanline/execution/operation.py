@@ -1,6 +1,6 @@
 """An operation that has passed every check, with its variables, ready to run."""
 
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator
 from inspect import isawaitable
 from typing import Any, cast
 
@@ -43,11 +43,6 @@ class Operation:
             self._plan = self._shared_plan()
             if self.kind is OperationType.SUBSCRIPTION:
                 self._event_field = self._compile_event_field(self._plan)
-
-    @property
-    def plan_key(self) -> Hashable:
-        """Equal for operations whose `try_event` gives the same response to the same event."""
-        return self._plan
 
     async def execute(self, context: object) -> Response:
         """Runs a query or a mutation."""
