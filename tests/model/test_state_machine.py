@@ -17,6 +17,7 @@ from fanline.storage.revisions import migrate
 from tests.model.simulation import Simulation
 
 PEOPLE = 5
+HOURS_LATER = [0, 4, 7]
 EXAMPLES = int(os.environ.get("FANLINE_MODEL_EXAMPLES", "8"))
 
 person = st.integers(0, PEOPLE - 1)
@@ -59,7 +60,11 @@ class Timelines(RuleBasedStateMachine):
             for distance in range(1, PEOPLE):
                 if graph.random() < 0.6:
                     self.follow(number, distance, None)
-        self.check_everything(5)
+        # A history to begin with, so that even a short run has something to hide and to repeat.
+        for _ in range(3):
+            crowd = [(graph.randrange(PEOPLE), graph.choice(HOURS_LATER)) for _ in range(3)]
+            self.repost(crowd, graph.randrange(8))
+            self.reply_or_quote(graph.randrange(PEOPLE), graph.randrange(8), "parent")
         self.check_streams()
 
     @rule(who=person, count=st.integers(1, 5))
@@ -75,7 +80,7 @@ class Timelines(RuleBasedStateMachine):
     def delete_post(self, age):
         self.run(self.simulation.delete_post(self.recent_post(age)))
 
-    @rule(crowd=st.lists(st.tuples(person, st.sampled_from([0, 4, 7])), min_size=1), age=recent)
+    @rule(crowd=st.lists(st.tuples(person, st.sampled_from(HOURS_LATER)), min_size=1), age=recent)
     def repost(self, crowd, age):
         post = self.recent_post(age)
         for who, hours_later in crowd[:4]:
@@ -95,21 +100,32 @@ class Timelines(RuleBasedStateMachine):
     def follow(self, who, whom, show_reposts):
         self.run(self.simulation.relate("follow", *self.pair(who, whom), show_reposts))
 
-    @rule(who=person, whom=other, verb=st.sampled_from(["unfollow", "remove", "mute", "block"]))
+    @rule(who=person, whom=other, verb=st.sampled_from(["mute", "block", "unfollow", "remove"]))
     def step_away(self, who, whom, verb):
+        self.run(self.simulation.world.drain())
         self.run(self.simulation.relate(verb, *self.pair(who, whom)))
+        self.read(who, 20)
 
     @rule(who=person, verb=st.sampled_from(["approve", "unmute", "unblock"]))
     def make_peace_with_everyone(self, who, verb):
         for whom in range(1, PEOPLE):
             self.run(self.simulation.relate(verb, *self.pair(who, whom)))
 
-    @rule(whom=person, verb=st.sampled_from(["follow", "unfollow"]))
-    def promote_or_demote(self, whom, verb):
-        author = self.active(whom)
-        for fan in {self.active(number) for number in range(PEOPLE)} - {author}:
-            extra = (None,) if verb == "follow" else ()
-            self.run(self.simulation.relate(verb, fan, author, *extra))
+    @rule(whom=person, fan=other, demote_first=st.booleans())
+    def promote_or_demote(self, whom, fan, demote_first):
+        """The crowd comes and goes, and one loyal fan keeps a warm timeline throughout."""
+        author, loyal_fan = self.active(whom), self.active(whom + fan)
+        crowd = sorted({self.active(number) for number in range(PEOPLE)} - {author, loyal_fan})
+        for verb, *extra in [("unfollow",), ("follow", None)][:: 1 if demote_first else -1]:
+            self.run(self.simulation.world.timeline(loyal_fan))
+            for member in crowd:
+                self.run(self.simulation.relate(verb, member, author, *extra))
+            self.run(self.simulation.post(author))
+            self.run(self.simulation.world.drain())
+            self.run(self.simulation.world.timeline(loyal_fan))
+            self.run(self.simulation.post(author))
+        self.run(self.simulation.world.drain())
+        self.run(self.simulation.check_now(loyal_fan, 5))
 
     @rule(who=person)
     def toggle_protection(self, who):
