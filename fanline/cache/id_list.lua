@@ -4,6 +4,8 @@
 local cap, slack = tonumber(ARGV[1]), tonumber(ARGV[2])
 local HEADER, TRAILER = 21, 14
 local NO_FLOOR = string.rep('\0', 8)
+-- Looked up once, since `insert` runs for each follower.
+local call, pack, unpack = redis.call, struct.pack, struct.unpack
 
 local blanks = {}
 local function blank(slots)
@@ -12,19 +14,19 @@ local function blank(slots)
 end
 
 local function exceeds(high, low, packed, position)
-  local other_low, other_high = struct.unpack('<I4I4', packed, position)
+  local other_low, other_high = unpack('<I4I4', packed, position)
   return high > other_high or (high == other_high and low > other_low)
 end
 
 -- Returns the note, and the ids.
 local function contents(value)
-  local ids_start = HEADER + struct.unpack('<I4', value, 18)
-  local ids_end = struct.unpack('<I4', value, #value - 5)
+  local ids_start = HEADER + unpack('<I4', value, 18)
+  local ids_end = unpack('<I4', value, #value - 5)
   return value:sub(HEADER + 1, ids_start), value:sub(ids_start + 1, ids_end)
 end
 
 local function rewrite_with(key, id, high, low)
-  local value = redis.call('GET', key)
+  local value = call('GET', key)
   local floor = value:sub(10, 17)
   if not exceeds(high, low, floor, 1) then return end
   local note, ids = contents(value)
@@ -40,18 +42,18 @@ local function rewrite_with(key, id, high, low)
     floor, ids = ids:sub(dropped - 7, dropped), ids:sub(dropped + 1)
   end
   local free = math.min(slack, cap - #ids / 8)
-  local trailer = ids:sub(-8) .. struct.pack('<I4I2', HEADER + #note + #ids, free)
+  local trailer = ids:sub(-8) .. pack('<I4I2', HEADER + #note + #ids, free)
   value = value:sub(1, 9) .. floor .. value:sub(18, HEADER) .. note .. ids .. blank(free) .. trailer
-  redis.call('SET', key, value, 'KEEPTTL')
+  call('SET', key, value, 'KEEPTTL')
 end
 
 local function insert(key, id, high, low)
-  local trailer = redis.call('GETRANGE', key, '-14', '-1')
+  local trailer = call('GETRANGE', key, '-14', '-1')
   if #trailer < TRAILER then return end
-  local newest_low, newest_high, ids_end, free = struct.unpack('<I4I4I4I2', trailer)
+  local newest_low, newest_high, ids_end, free = unpack('<I4I4I4I2', trailer)
   if free > 0 and (high > newest_high or (high == newest_high and low > newest_low)) then
-    local tail = id .. blank(free - 1) .. id .. struct.pack('<I4I2', ids_end + 8, free - 1)
-    redis.call('SETRANGE', key, ids_end, tail)
+    local tail = id .. blank(free - 1) .. id .. pack('<I4I2', ids_end + 8, free - 1)
+    call('SETRANGE', key, ids_end, tail)
   else
     rewrite_with(key, id, high, low)
   end
