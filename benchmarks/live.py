@@ -23,13 +23,13 @@ from benchmarks.live_crowd import (
     Crowd,
     load_accounts,
 )
+from benchmarks.queries import CREATE_POST
 from fanline.local.parts import Api
 from fanline.local.ports import is_listening
 from fanline.server.serving import raise_open_file_limit
 from tests.support.deployment import Deployment, redis_command, stores, together
 from tests.support.processes import environment_of
 
-CREATE = "mutation ($text: String!) { createPost(input: {text: $text}) { post { id } } }"
 POSTGRES_CONFIG = {"fsync": "on", "shared_preload_libraries": "pg_stat_statements"}
 # Leaves out the tables that are polled whether or not anyone posts.
 STATEMENTS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
@@ -62,7 +62,7 @@ class Bench:
 
     async def post(self, author: int) -> str:
         text = f"{next(_numbers)}: The tunnel is long, and nothing is lost. トンネル #fanline"
-        await self.ask(author, CREATE, text=text)
+        await self.ask(author, CREATE_POST, text=text)
         return text
 
     async def delays(self, crowd: Crowd, author: int, count: int) -> list[float]:

@@ -4,20 +4,14 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 import msgspec
-from graphql import parse, print_ast, separate_operations
 from websockets.asyncio.client import ClientConnection, connect
 
+from benchmarks.queries import web_operation
 from tests.support.deployment import Deployment
 
-_OPERATIONS = Path(__file__).parents[1] / "frontend_demo" / "src" / "operations"
-_DOCUMENT = parse("\n".join(path.read_text() for path in _OPERATIONS.glob("*.graphql")))
-WEB_PAGE, WEB_EVENTS = (
-    print_ast(separate_operations(_DOCUMENT)[name])
-    for name in ("HomeTimeline", "HomeTimelineEvents")
-)
+WEB_PAGE, WEB_EVENTS = web_operation("HomeTimeline"), web_operation("HomeTimelineEvents")
 PLAIN_EVENTS = """subscription { homeTimelineEvents { liveCursor ... on PostAdded {
     edge { node { id text createdAt author { id handle displayName avatarUrl } } } } } }"""
 

@@ -30,10 +30,11 @@ class _AddTypename(Visitor):
 
 
 def web_operation(name: str) -> str:
-    """As Apollo sends it: with its fragments, and `__typename` in every selection."""
+    """One of the web client's, with its fragments."""
     folder = Path(__file__).parents[1] / "frontend_demo" / "src" / "operations"
     document = parse("\n".join(path.read_text() for path in sorted(folder.glob("*.graphql"))))
-    return print_ast(visit(separate_operations(document)[name], _AddTypename()))
+    return print_ast(separate_operations(document)[name])
 
 
-WEB_PAGE = web_operation("HomeTimeline")
+WEB_PAGE = print_ast(visit(parse(web_operation("HomeTimeline")), _AddTypename()))
+"""As Apollo sends it, with `__typename` in every selection."""
