@@ -47,7 +47,7 @@ in a checkout, run: python frontend_demo/bundle.py
 def web_routes(settings: Settings) -> list[BaseRoute]:
     """The last of these matches every path, so they go after all other routes."""
     routes: list[BaseRoute] = []
-    if (settings.web_client or settings.graphiql) and BUNDLE.is_dir():
+    if (settings.web_client or settings.graphiql) and _is_built():
         routes.append(Mount("/assets", _Assets(directory=BUNDLE / "assets")))
     if settings.web_client:
         routes.append(Route("/client-config.json", partial(_client_config, settings)))
@@ -75,8 +75,13 @@ async def _client_config(settings: Settings, request: Request) -> Response:
     )
 
 
+def _is_built() -> bool:
+    """A build writes this file last, so one that was interrupted does not count."""
+    return (BUNDLE / "sources.sha256").exists()
+
+
 def _page(name: str, policy: str, status_code: int = 200) -> Response:
-    if not BUNDLE.is_dir():
+    if not _is_built():
         return PlainTextResponse(NOT_BUILT, 404)
     headers = {
         # The page names its assets by their hashes, so a kept copy would outlive an upgrade.

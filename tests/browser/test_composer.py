@@ -91,3 +91,21 @@ async def test_the_counter_counts_characters_as_the_server_does(site, visit):
 
     await write_post(page, longest)
     await expect(button(page, "Like")).to_be_visible()
+
+
+async def test_a_reply_sent_again_after_leaving_its_thread_shows_once(site, visit):
+    ann = await site.sign_up("ann")
+    page = await visit(ann, f"/posts/{await ann.post('Question')}")
+    request = await next_request(page)
+    await page.get_by_label("Write your reply").fill("Answer")
+    await page.keyboard.press("Control+Enter")
+    route = await request
+    await route.fetch()
+    await route.abort()
+
+    await page.get_by_role("link", name="Home").click()
+    await post_texts(page).get_by_text("Question").click()
+    await expect(post_texts(page)).to_have_text(["Question", "Answer"])
+    await page.get_by_label("Write your reply").press("Control+Enter")
+    await expect(page.get_by_label("Write your reply")).to_be_empty()
+    await expect(post_texts(page)).to_have_text(["Question", "Answer"])

@@ -121,3 +121,16 @@ async def test_a_revoked_token_leads_back_to_sign_in(site, visit):
     page = await visit(reader)
     await reader.run("mutation { signOut(everywhere: true) { revokedCount } }")
     await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+async def test_the_page_is_not_called_live_while_it_cannot_reload_after_a_reset(site, visit):
+    reader, author = await site.sign_up("reader"), await site.sign_up("author")
+    await author.post("From before the follow")
+    page = await visit(reader)
+    await page.route("**/graphql", lambda route: route.abort())
+    await reader.follow(author)
+    await until_connection(page, "Reconnecting")
+
+    await page.unroute("**/graphql")
+    await expect(post_texts(page)).to_have_text(["From before the follow"])
+    await until_connection(page, "Live")

@@ -17,6 +17,7 @@ def bundle(tmp_path, monkeypatch):
     (tmp_path / "graphiql.html").write_text("graphiql")
     (tmp_path / "assets/app.js").write_text("script")
     (tmp_path / "assets/app.js.gz").write_bytes(gzip.compress(b"script"))
+    (tmp_path / "sources.sha256").touch()
     monkeypatch.setattr(web, "BUNDLE", tmp_path)
 
 
@@ -73,6 +74,8 @@ async def test_demo_accounts_are_offered_only_when_set():
     assert config.json()["demoAccounts"] == [{"handle": "ann", "password": "open"}]
 
 
-async def test_an_install_without_the_pages_says_how_to_get_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(web, "BUNDLE", tmp_path / "absent")
+@pytest.mark.parametrize("folder", ["absent", "interrupted"])
+async def test_an_install_without_the_pages_says_how_to_get_them(folder, tmp_path, monkeypatch):
+    (tmp_path / "interrupted").mkdir()
+    monkeypatch.setattr(web, "BUNDLE", tmp_path / folder)
     assert "frontend_demo/bundle.py" in (await get("/")).text

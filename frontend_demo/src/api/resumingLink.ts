@@ -8,8 +8,19 @@ import { fromEvent, Observable, race, retry, throwError, timer } from "rxjs";
 type Events = { homeTimelineEvents?: { __typename: string; liveCursor: string } };
 
 // Sending the same request again cannot cure these.
-const FINAL_ERRORS: unknown[] = ["UNAUTHENTICATED", "FORBIDDEN", "INVALID_CURSOR"];
-const FINAL_CLOSE_CODES = [CloseCode.Unauthorized, CloseCode.Forbidden];
+const FINAL_ERRORS: unknown[] = [
+  "UNAUTHENTICATED",
+  "FORBIDDEN",
+  "INVALID_CURSOR",
+  "BAD_USER_INPUT",
+  "QUERY_TOO_COMPLEX",
+];
+const FINAL_CLOSE_CODES = [
+  CloseCode.Unauthorized,
+  CloseCode.Forbidden,
+  CloseCode.BadRequest,
+  CloseCode.SubprotocolNotAcceptable,
+];
 const LONGEST_WAIT_MS = 10_000;
 const PING_MS = 15_000;
 

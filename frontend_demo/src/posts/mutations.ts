@@ -1,4 +1,4 @@
-import type { ApolloClient } from "@apollo/client";
+import type { ApolloClient, Reference } from "@apollo/client";
 import {
   CreatePostDocument,
   type CreatePostInput,
@@ -21,11 +21,14 @@ export function publish(client: ApolloClient, input: CreatePostInput) {
       cache.modify({
         id: cache.identify({ __typename: "Post", id: reply.replyToId }),
         fields: {
-          replies(held, { toReference }) {
+          replies(held, { readField, toReference }) {
             if (!held || held.pageInfo.hasNextPage) return held;
+            // A reply that was sent again, after a lost response, may be there already.
+            const edges: { node: Reference }[] = held.edges;
+            if (edges.some(({ node }) => readField("id", node) === reply.id)) return held;
             return {
               ...held,
-              edges: [...held.edges, { __typename: "PostEdge", node: toReference(reply) }],
+              edges: [...edges, { __typename: "PostEdge", node: toReference(reply) }],
             };
           },
         },

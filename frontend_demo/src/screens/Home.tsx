@@ -22,7 +22,9 @@ export function Home() {
   const { timeline, connection } = useSession();
   const state = useReactiveVar(timeline.state);
   const { isLoaded, error } = useReactiveVar(timeline.firstPage);
-  const status = useReactiveVar(connection);
+  const streamStatus = useReactiveVar(connection);
+  // If the pages fail after a reset, nothing is listening although the stream never dropped.
+  const status = error ? "reconnecting" : streamStatus;
   const ids = shownIds(state);
 
   useEffect(() => {
