@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import EngFormatter, StrMethodFormatter
 
 from benchmarks.reading import Figures
 
@@ -46,9 +46,9 @@ def _strategies(strategies: Figures) -> Figure:
     for axes, key in ((writes, "write_ms"), (reads, "read_ms")):
         for name, style in _LINES.items():
             points = strategies[name][key]
-            axes.plot(list(points), list(points.values()), label=name, **style)
+            axes.plot(list(map(int, points)), list(points.values()), label=name, **style)
         axes.set(xscale="log", xlabel="The author's followers", ylabel="ms")
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     reads.set_ylim(bottom=0)
     writes.legend(frameon=False)
