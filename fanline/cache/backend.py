@@ -119,11 +119,12 @@ class Node:
             await self._ask("EVAL", script.source, *arguments)
 
     async def _ask(self, *command: str | Argument) -> object:
-        """`execute_command` at a third of the cost.
+        """`execute_command`, for the commands of every page.
 
         That packs each key in Python, and spends a turn of the loop on polling the connection.
         """
-        pool, packed = self.redis.connection_pool, pack_command(command)
+        pool = self.redis.connection_pool
+        packed = pack_command(command)  # type: ignore[arg-type]  # Its stub says a 1-tuple.
         is_free = pool.can_get_connection()
         connection = pool.get_available_connection() if is_free else await pool.get_connection()
         try:
