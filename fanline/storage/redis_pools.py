@@ -33,5 +33,6 @@ def make_pool(url: str, **options: Any) -> BlockingConnectionPool:
         retry_on_error=[RedisConnectionError],
         **options,
     )
-    pool.connection_class = _guarded(pool.connection_class)
+    plain: type = pool.connection_class
+    pool.connection_class = _guarded(plain)
     return pool

@@ -46,11 +46,11 @@ def test_with_only_old_servers_the_message_says_what_to_install(installed):
         redis_bin()
 
 
-def test_concurrent_fetches_make_one_working_install(tmp_path, monkeypatch):
+def test_concurrent_fetches_make_one_working_install(server_folder, monkeypatch):
     programs.redis_bin()
     if not programs.REDIS.is_fetched:
         pytest.skip("conda-forge's Redis is not to be had here.")
-    monkeypatch.setenv("FANLINE_PROGRAMS_DIR", str(tmp_path))
+    monkeypatch.setenv("FANLINE_PROGRAMS_DIR", str(server_folder))
     interrupted = programs.REDIS.prefix / "bin" / "half-written"
     interrupted.parent.mkdir(parents=True)
     interrupted.touch()
