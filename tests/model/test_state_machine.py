@@ -92,6 +92,14 @@ class Timelines(RuleBasedStateMachine):
         if repost := self.recent_post(age, only=lambda post: post.original):
             self.run(self.simulation.undo_repost(repost))
 
+    @rule(who=person)
+    def all_repost_and_the_first_undoes_it(self, who):
+        self.post(who, 1)
+        self.repost([(who + 1, 7), (who + 2, 0), (who + 3, 0)], age=0)
+        self.check_streams()
+        self.undo_repost(age=2)
+        self.check_streams()
+
     @rule(who=person, age=recent, verb=st.sampled_from(["like", "like", "unlike"]))
     def like(self, who, age, verb):
         self.run(getattr(self.simulation, verb)(self.active(who), self.recent_post(age)))
