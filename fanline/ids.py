@@ -13,19 +13,19 @@ SEQUENCE_SHIFT = 1
 SEQUENCES_PER_MILLISECOND = 1 << 19
 REPOST_BIT = 1
 MAX_ID = (1 << 63) - 1
+UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _POST_ID = re.compile(r"p([0-9]{19})")
 _USER_ID = re.compile(r"u([1-9][0-9]{0,18})")
 
 
 def created_at(post_id: int) -> datetime:
-    return _UNIX_EPOCH + timedelta(milliseconds=post_id >> TIME_SHIFT)
+    return UNIX_EPOCH + timedelta(milliseconds=post_id >> TIME_SHIFT)
 
 
 def first_id_at(moment: datetime) -> int:
     """The lowest id that a post made at `moment` or later can have."""
-    return ((moment - _UNIX_EPOCH) // timedelta(milliseconds=1)) << TIME_SHIFT
+    return ((moment - UNIX_EPOCH) // timedelta(milliseconds=1)) << TIME_SHIFT
 
 
 def global_post_id(post_id: int) -> str:

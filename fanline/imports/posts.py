@@ -8,13 +8,12 @@ from pathlib import Path
 import msgspec
 
 from fanline.errors import BadUserInput, CommandFailed
-from fanline.ids import parse_post_id
+from fanline.ids import UNIX_EPOCH, parse_post_id
 from fanline.imports import fields, post_plan, post_writing
 from fanline.imports.accounts import owner_name
 from fanline.imports.importer import Importer
 from fanline.imports.options import AccountKey
 from fanline.imports.reading import columns
-from fanline.imports.reading.dates import EPOCH
 from fanline.imports.reading.records import Record, Values
 from fanline.imports.reading.twitter import read_tweets
 from fanline.imports.references import DEFAULT_SOURCE
@@ -59,7 +58,7 @@ class PostsImporter(Importer):
         if (created_at := fields.date(values, "created_at", self.dates)) is None:
             raise fields.BadRow("created_at", "is missing")
         old_id = fields.identifier(values, "id")
-        start = (line, old_id, author, (created_at - EPOCH) // _MILLISECOND)
+        start = (line, old_id, author, (created_at - UNIX_EPOCH) // _MILLISECOND)
         if repost_of := fields.identifier(values, "repost_of"):
             # Whatever text such a row has is a copy of the original's.
             return *start, "", None, None, None, None, None, repost_of

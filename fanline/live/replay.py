@@ -4,11 +4,12 @@ An entry is finished only after its announcement. So whatever was announced afte
 either unfinished or finished since then, in whatever order the posts were committed.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 from sqlalchemy import text
 
+from fanline.ids import UNIX_EPOCH
 from fanline.live.changes import Change, ResetCause
 from fanline.live.effects import PostEffects, PostEvent, is_upset_by
 from fanline.live.routes import Viewer
@@ -19,7 +20,6 @@ from fanline.storage.housekeeping import OUTBOX_DAYS
 
 MAX_CURSOR_AGE = timedelta(days=OUTBOX_DAYS, hours=-1)
 
-_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Any other unfinished entry has its announcement still to come.
 _MAY_BE_ANNOUNCED = "(attempts > 0 AND parked_at IS NULL AND due_at > statement_timestamp())"
 _OF_AUTHORS = "consumer = 'timeline' AND account_id = ANY(:authors) AND event ? 'post_id'"
@@ -87,4 +87,4 @@ async def replay_all(services: Services, since: int, limit: int) -> list[Event] 
 
 
 def _moment(microseconds: int) -> datetime:
-    return _UNIX_EPOCH + timedelta(microseconds=microseconds)
+    return UNIX_EPOCH + timedelta(microseconds=microseconds)

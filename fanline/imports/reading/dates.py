@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from dateutil import parser
 
 from fanline.errors import CommandFailed
+from fanline.ids import UNIX_EPOCH
 from fanline.imports.options import DateOrder, ImportOptions
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A number is taken in the one unit (s, ms, µs or ns) that puts it between this year and now.
 _EARLIEST_EPOCH_TIME = datetime(1990, 1, 1, tzinfo=UTC).timestamp()
 _CLOCK_DIFFERENCE = timedelta(minutes=1)
@@ -39,7 +39,7 @@ class DateReader:
         if moment.tzinfo is None:
             self.assumed_utc += self._zone is None
             moment = moment.replace(tzinfo=self._zone or UTC)
-        if moment < EPOCH:
+        if moment < UNIX_EPOCH:
             raise ValueError("is before 1970")
         if moment > latest:
             raise ValueError("is in the future; if it is a local time, pass --timezone")
@@ -91,7 +91,7 @@ def _from_number(text: str, latest: datetime) -> datetime:
     for per_second in (1, 10**3, 10**6, 10**9):
         seconds = Decimal(text) / per_second
         if _EARLIEST_EPOCH_TIME <= seconds <= latest.timestamp():
-            return EPOCH + timedelta(microseconds=int(seconds * 10**6))
+            return UNIX_EPOCH + timedelta(microseconds=int(seconds * 10**6))
     if len(text) in (8, 12, 14):
         with suppress(ValueError):
             return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
