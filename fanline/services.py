@@ -1,7 +1,6 @@
 """A process's connections, opened once and handed to whatever needs them."""
 
-import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from fanline.storage.database import Database
 from fanline.storage.engines import DatabaseUnavailable
 from fanline.storage.pulse import Pulse
 from fanline.storage.revisions import require_current_schema
+from fanline.tasks import in_background
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +61,3 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         await stack.enter_async_context(in_background(pulse.keep_polling(), cache.keep_checking()))
         limiter = RateLimiter(settings, queue.redis)
         yield Services(settings, database, pulse, cache, queue, limiter, search)
-
-
-@asynccontextmanager
-async def in_background(*loops: Coroutine[None, None, None]) -> AsyncIterator[None]:
-    """Runs the loops for the length of the block."""
-    tasks = [asyncio.create_task(loop) for loop in loops]
-    try:
-        yield
-    finally:
-        # Cancelling is repeated because drivers swallow a cancellation that meets a time-out.
-        while running := [task for task in tasks if task.cancel()]:
-            await asyncio.wait(running, timeout=1)
-        for task in tasks:
-            if not task.cancelled():
-                task.result()

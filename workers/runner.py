@@ -16,6 +16,7 @@ from redis import RedisError
 from fanline.errors import ServiceUnavailable
 from fanline.outbox.queue import connect_queue
 from fanline.services import Services
+from fanline.tasks import stop_tasks
 
 log = structlog.get_logger()
 
@@ -68,9 +69,8 @@ async def keep_working(
                 log.warning("the queue is away", queue=queue, cause=type(error).__name__)
             failed_at = time.monotonic()
         finally:
-            # Repeated for the reason given in `run_until`: here it happens one time in four.
-            while polling.cancel():
-                await asyncio.wait([polling], timeout=poll_seconds)
+            # Polling swallows one cancellation in four, so the next comes soon.
+            await stop_tasks([polling], retry_seconds=poll_seconds)
             await _let_jobs_end(worker)
             await redis.aclose(close_connection_pool=True)
         await asyncio.sleep(_RECONNECT_SECONDS)

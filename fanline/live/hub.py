@@ -23,7 +23,8 @@ from fanline.live.sessions import Sessions
 from fanline.live.stream import Stream
 from fanline.metrics import DROPPED_STREAMS
 from fanline.outbox.events import Announcement
-from fanline.services import Services, in_background
+from fanline.services import Services
+from fanline.tasks import in_background
 from fanline.timeline.position import LivePosition
 
 log = structlog.get_logger()

@@ -15,7 +15,8 @@ from redis.asyncio.connection import AbstractConnection
 
 from fanline.outbox.events import Announcement
 from fanline.outbox.queue import TIMEOUT_SECONDS, QueueUnavailable
-from fanline.services import Services, in_background
+from fanline.services import Services
+from fanline.tasks import in_background
 
 log = structlog.get_logger()
 

@@ -17,7 +17,8 @@ import msgspec
 from prometheus_client import REGISTRY
 from redis import RedisError
 
-from fanline.services import Services, in_background
+from fanline.services import Services
+from fanline.tasks import in_background
 
 Role = Literal["api", "worker"]
 Labels = tuple[tuple[str, str], ...]

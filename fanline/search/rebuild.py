@@ -11,7 +11,8 @@ from fanline.errors import CommandFailed, ServiceUnavailable
 from fanline.ids import MAX_ID
 from fanline.search import builds, indices, writing
 from fanline.search.client import SearchOutage
-from fanline.services import Services, in_background
+from fanline.services import Services
+from fanline.tasks import in_background
 
 # Long enough for a node to restart, since giving up throws away what may be hours of work.
 _OUTAGE_PATIENCE_SECONDS = 120

@@ -24,8 +24,9 @@ from fanline.server.socket_frames import (
     Ping,
     Subscribe,
 )
-from fanline.server.streaming import run_operation, stop_tasks
+from fanline.server.streaming import run_operation
 from fanline.settings import Settings
+from fanline.tasks import stop_tasks
 
 Task = asyncio.Task[None]
 

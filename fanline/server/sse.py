@@ -15,8 +15,9 @@ from fanline.metrics import OPEN_SOCKETS
 from fanline.resolvers.context import Context
 from fanline.server.http import GraphQLEndpoint, send_failure
 from fanline.server.protocols import ON_SHUTDOWN
-from fanline.server.streaming import encode, run_operation, stop_tasks
+from fanline.server.streaming import encode, run_operation
 from fanline.services import Services
+from fanline.tasks import stop_tasks
 
 _HEADERS = (
     (b"content-type", b"text/event-stream; charset=utf-8"),

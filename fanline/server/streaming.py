@@ -1,7 +1,6 @@
 """What sockets and event streams share: running one operation and passing on its responses."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any, cast
 
@@ -44,9 +43,3 @@ async def _execute(operation: Operation, event: object, context: Context) -> Res
     if response["data"] is None:
         raise Refused(response["errors"])
     return response
-
-
-async def stop_tasks(tasks: Collection[asyncio.Task[None]]) -> None:
-    # Cancelling is repeated because drivers swallow a cancellation that meets a time-out.
-    while running := [task for task in tasks if task.cancel()]:
-        await asyncio.wait(running, timeout=1)

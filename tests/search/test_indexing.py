@@ -9,7 +9,7 @@ from fanline.ids import parse_post_id
 from fanline.outbox import entries
 from fanline.outbox.events import PostsImported
 from fanline.search import layout, writing
-from fanline.services import in_background
+from fanline.tasks import in_background
 from fanline.workers import search as indexer
 from tests.search.searching import (
     index,
