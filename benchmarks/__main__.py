@@ -15,7 +15,7 @@ from benchmarks.dataset import Dataset, read_edges
 from benchmarks.plan import QUICK_DATASET, QUICK_PLAN, Plan
 from benchmarks.report import describe, print_tables
 from benchmarks.stack import open_stack
-from fanline.errors import CommandFailed
+from fanline.base.errors import CommandFailed
 from fanline.server.serving import raise_open_file_limit
 
 SECTIONS = {

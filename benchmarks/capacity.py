@@ -14,8 +14,8 @@ from benchmarks.dataset import Dataset, load
 from benchmarks.drivers import for_each
 from benchmarks.queries import PLAIN_PAGE, WEB_PAGE
 from benchmarks.reading import cpu_seconds
-from fanline.cache import keys
 from fanline.settings import Settings
+from fanline.stores.cache import keys
 from tests.support.deployment import redis_command, stores, until
 from tests.support.gateway import Gateway
 from tests.support.listener import Listener

@@ -17,10 +17,10 @@ from benchmarks.drivers import Client, Request, client_of, for_each, request
 from benchmarks.peers.textbook import Store
 from benchmarks.queries import CREATE_POST, NEW_TEXT, PLAIN_PAGE, POST_FIELDS
 from benchmarks.stack import Stack
-from fanline.local.child import Child
-from fanline.local.parts import Api, Part
-from fanline.local.ports import free_port, is_listening
-from fanline.local.programs import Package, fetch
+from fanline.tools.local.child import Child
+from fanline.tools.local.parts import Api, Part
+from fanline.tools.local.ports import free_port, is_listening
+from fanline.tools.local.programs import Package, fetch
 from tests.support.deployment import together
 
 POSTGRAPHILE = Path(__file__).parent / "peers" / "postgraphile"

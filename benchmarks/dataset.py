@@ -14,12 +14,12 @@ from pathlib import Path
 
 import asyncpg
 
-from fanline.ids import SEQUENCES_PER_MILLISECOND, TIME_SHIFT
-from fanline.services import open_database
+from fanline.base.ids import SEQUENCES_PER_MILLISECOND, TIME_SHIFT
 from fanline.settings import Settings
-from fanline.storage.housekeeping import make_partitions_ahead
-from fanline.storage.partitions import ensure_partitions
-from fanline.storage.revisions import migrate
+from fanline.stores.postgres.housekeeping import make_partitions_ahead
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import open_database
 
 HISTORY = timedelta(days=30)
 COLD_READERS = 50

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import aiohttp
 import msgspec
 
-from fanline.errors import CommandFailed
+from fanline.base.errors import CommandFailed
 
 CONNECTIONS = 16
 Item = TypeVar("Item")

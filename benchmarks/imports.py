@@ -16,9 +16,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.imports_posts import write_posts
-from fanline.local.postgres import PostgresServer
-from fanline.local.privileges import make_temporary_folder
-from fanline.local.redis import RedisServer
+from fanline.tools.local.postgres import PostgresServer
+from fanline.tools.local.privileges import make_temporary_folder
+from fanline.tools.local.redis import RedisServer
 
 _MAXRSS_PER_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 

@@ -24,9 +24,9 @@ from benchmarks.live_crowd import (
     load_accounts,
 )
 from benchmarks.queries import CREATE_POST
-from fanline.local.parts import Api
-from fanline.local.ports import is_listening
 from fanline.server.serving import raise_open_file_limit
+from fanline.tools.local.parts import Api
+from fanline.tools.local.ports import is_listening
 from tests.support.deployment import Deployment, redis_command, stores, together
 from tests.support.processes import environment_of
 

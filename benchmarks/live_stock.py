@@ -15,7 +15,9 @@ import uvloop
 from strawberry.asgi import GraphQL
 from strawberry.schema.config import StrawberryConfig
 
-from fanline.outbox.events import Announcement, PostCreated
+from fanline.feeds.position import LivePosition
+from fanline.model.events import Announcement, PostCreated
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import encode_live_cursor
 from fanline.resolvers.presenter import present_posts
 from fanline.resolvers.root import EXTRA_TYPES, Query
@@ -23,10 +25,8 @@ from fanline.resolvers.selection import Selection, selection_of
 from fanline.schema.posts import PostEdge
 from fanline.schema.scalars import SCALARS
 from fanline.schema.timeline import CaughtUp, PostAdded, TimelineEvent
-from fanline.services import Services, open_services
 from fanline.settings import Settings
-from fanline.timeline.position import LivePosition
-from fanline.visibility import Viewpoint
+from fanline.stores.services import Services, open_services
 
 CURSOR = encode_live_cursor(LivePosition(0, 0, 0))
 subscribers: dict[asyncio.Queue[TimelineEvent], Selection] = {}

@@ -16,10 +16,10 @@ from benchmarks.drivers import Request, for_each, percentiles, request, timed, w
 from benchmarks.plan import Plan
 from benchmarks.queries import WEB_PAGE
 from benchmarks.stack import Stack, say
-from fanline.cache import keys
-from fanline.errors import CommandFailed
-from fanline.local.child import Child
-from fanline.timeline.lists import read_home_list
+from fanline.base.errors import CommandFailed
+from fanline.feeds.lists import read_home_list
+from fanline.stores.cache import keys
+from fanline.tools.local.child import Child
 from tests.support.deployment import redis_command
 
 Figures = dict[str, Any]

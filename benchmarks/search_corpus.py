@@ -10,15 +10,15 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from fanline.ids import IMPORTED_BIT, created_at, first_id_at
-from fanline.local.opensearch import OpenSearchServer
-from fanline.local.postgres import PostgresServer
-from fanline.local.privileges import make_temporary_folder
-from fanline.local.redis import RedisServer
-from fanline.services import Services, open_database, open_services
+from fanline.base.ids import IMPORTED_BIT, created_at, first_id_at
 from fanline.settings import Settings
-from fanline.storage.partitions import ensure_partitions
-from fanline.storage.revisions import migrate
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import Services, open_database, open_services
+from fanline.tools.local.opensearch import OpenSearchServer
+from fanline.tools.local.postgres import PostgresServer
+from fanline.tools.local.privileges import make_temporary_folder
+from fanline.tools.local.redis import RedisServer
 
 AUTHORS = 20_000
 _YEAR = timedelta(days=365)

@@ -9,17 +9,18 @@ import random
 from pathlib import Path
 
 from benchmarks.search_corpus import load_posts, own_services, read_lines, substrings
+from fanline.model.loaded import Loaded
+from fanline.model.viewpoint import Viewpoint
 from fanline.search.indexing import drain
 from fanline.search.posts import Search, search_posts
 from fanline.search.query import parse_query
-from fanline.services import Services
-from fanline.visibility import Shelf, Viewpoint
+from fanline.stores.services import Services
 
 PAGE = 500
 
 
-async def find_all(services: Services, shelf: Shelf, typed: str) -> set[int]:
-    viewpoint, search = Viewpoint(services, None, shelf), Search(parse_query(typed))
+async def find_all(services: Services, loaded: Loaded, typed: str) -> set[int]:
+    viewpoint, search = Viewpoint(services, None, loaded), Search(parse_query(typed))
     hits, has_more = await search_posts(viewpoint, search, PAGE)
     while has_more:
         page, has_more = await search_posts(viewpoint, search, PAGE, hits[-1])
@@ -33,12 +34,12 @@ async def measure(files: list[Path], count: int) -> None:
     async with own_services() as services:
         posts = dict(zip(await load_posts(services, texts), texts, strict=True))
         await drain(services)
-        shelf = Shelf(services)
+        loaded = Loaded(services)
         for file in files:
             agreed = expected = served = exact = 0
             for typed in substrings(lines[file], count, random.Random(1)):
                 scanned = {post_id for post_id, text in posts.items() if typed in text}
-                found = await find_all(services, shelf, typed)
+                found = await find_all(services, loaded, typed)
                 agreed += len(found & scanned)
                 expected += len(scanned)
                 served += len(found)

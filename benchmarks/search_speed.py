@@ -17,9 +17,9 @@ import httpx
 from sqlalchemy import text
 
 from benchmarks.search_corpus import AUTHORS, load_posts, own_services, read_lines, substrings
-from fanline.accounts.sessions import create_session
 from fanline.search.indexing import drain
-from fanline.services import Services
+from fanline.stores.services import Services
+from fanline.usecases.sessions import create_session
 from tests.support.processes import serve, worker
 
 SEARCH = """query ($query: String!, $scope: SearchScope!, $order: SearchOrder!) {

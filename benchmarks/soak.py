@@ -16,7 +16,7 @@ from contextlib import suppress
 
 import psutil
 
-from fanline.local.opensearch import OpenSearchServer
+from fanline.tools.local.opensearch import OpenSearchServer
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together
 from tests.support.people import Refused

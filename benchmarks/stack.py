@@ -10,10 +10,10 @@ import asyncpg
 
 from benchmarks.dataset import Dataset, load
 from benchmarks.queries import NEW_TEXT
-from fanline.local.folder import hold_folder
-from fanline.local.redis import RedisServer
-from fanline.services import Services, open_services
 from fanline.settings import Settings
+from fanline.stores.services import Services, open_services
+from fanline.tools.local.folder import hold_folder
+from fanline.tools.local.redis import RedisServer
 from tests.support.deployment import Deployment, redis_command, together
 from tests.support.processes import environment_of
 

@@ -12,12 +12,12 @@ from benchmarks.plan import Plan
 from benchmarks.queries import NEW_TEXT
 from benchmarks.reading import Figures, cpu_seconds, one_round
 from benchmarks.stack import THRESHOLDS, Stack, say
-from fanline.cache import keys
-from fanline.errors import CommandFailed
-from fanline.outbox.events import Consumer
-from fanline.posts.writing import Draft, create_post
-from fanline.services import Services
-from fanline.timeline.lists import home_lists, read_home_list
+from fanline.base.errors import CommandFailed
+from fanline.feeds.lists import home_lists, read_home_list
+from fanline.model.events import Consumer
+from fanline.stores.cache import keys
+from fanline.stores.services import Services
+from fanline.usecases.posting import Draft, create_post
 from fanline.workers.events import dispatchers
 
 # A list is rewritten once in so many pushes, and a fair mean has to include that.

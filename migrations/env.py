@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from fanline.storage.tables import Base
+from fanline.stores.postgres.tables.base import Base
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=Base.metadata)
 with context.begin_transaction():

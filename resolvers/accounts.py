@@ -4,11 +4,9 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.accounts import credentials, deletion, profiles, sessions
-from fanline.accounts.rules import lookup_handle
-from fanline.errors import BadUserInput
-from fanline.ids import global_user_id, rfc3339
-from fanline.limits.rates import Action
+from fanline.base.errors import BadUserInput
+from fanline.base.ids import global_user_id, rfc3339
+from fanline.model.account_rules import lookup_handle
 from fanline.resolvers.arguments import changes_in, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
@@ -17,6 +15,8 @@ from fanline.schema.fields import resolver
 from fanline.schema.inputs import ChangePasswordInput, SignInInput, SignUpInput, UpdateProfileInput
 from fanline.schema.payloads import DeletePayload, SessionPayload, SignOutPayload, UserPayload
 from fanline.schema.scalars import DateTime
+from fanline.settings.rates import Action
+from fanline.usecases import accounts, credentials, erasure, sessions
 
 
 async def session_payload(info: Info, session: sessions.NewSession) -> SessionPayload:
@@ -91,7 +91,7 @@ class AccountMutations:
         context = info.context
         viewer_id = context.require_viewer()
         await context.spend(Action.FOLLOW)
-        await profiles.update_profile(context.services, viewer_id, changes_in(input))
+        await accounts.update_profile(context.services, viewer_id, changes_in(input))
         selection = selection_of(info)["user"]
         return UserPayload(user=await present_user(context.look_again(), viewer_id, selection))
 
@@ -110,5 +110,5 @@ class AccountMutations:
         account_id = context.require_viewer() if user_id is None else user_id_from(user_id)
         if account_id != context.caller.account_id:
             context.require_service()
-        await deletion.delete_account(context.services, account_id)
+        await erasure.delete_account(context.services, account_id)
         return DeletePayload(deleted_id=strawberry.ID(global_user_id(account_id)))

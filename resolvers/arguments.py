@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import strawberry
 
-from fanline.errors import BadUserInput
-from fanline.ids import parse_post_id, parse_user_id
+from fanline.base.errors import BadUserInput
+from fanline.base.ids import parse_post_id, parse_user_id
 
 PostId = Annotated[strawberry.ID, strawberry.argument(description="The post, or any repost of it.")]
 UserId = Annotated[strawberry.ID, strawberry.argument(description="The account's id.")]

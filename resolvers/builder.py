@@ -8,16 +8,16 @@ import json
 
 from strawberry import ID
 
-from fanline.ids import global_post_id, global_user_id
-from fanline.posts.details import AccountDetails, Details
-from fanline.posts.records import PostRecord
+from fanline.base.ids import global_post_id, global_user_id
+from fanline.base.text.entities import Entity, EntityKind
+from fanline.model.details import AccountDetails, Details
+from fanline.model.posts import PostRecord
 from fanline.resolvers.records import Records
 from fanline.resolvers.shapes import PostShape, UserShape
 from fanline.schema.content import Media, TextEntity, TextEntityKind
 from fanline.schema.posts import Post
 from fanline.schema.scalars import DateTime
 from fanline.schema.users import FollowState, User
-from fanline.text.entities import Entity, EntityKind
 
 _ENTITY_KINDS = {kind: TextEntityKind[kind.name] for kind in EntityKind}
 

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from fanline.graph.listings import AccountList, list_accounts
-from fanline.listing import Page, Window
-from fanline.posts.listings import ancestors_of, posts_by, replies_to
+from fanline.feeds.account_listings import AccountList, list_accounts
+from fanline.feeds.listings import ancestors_of, posts_by, replies_to
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import CursorKind, encode_cursor
 from fanline.resolvers.paging import page_info
 from fanline.resolvers.presenter import present_posts, present_users
@@ -14,7 +14,7 @@ from fanline.resolvers.selection import Selection
 from fanline.schema.posts import Post, PostConnection, PostEdge
 from fanline.schema.relay import PageInfo
 from fanline.schema.users import UserConnection, UserEdge
-from fanline.visibility import Viewpoint
+from fanline.stores.postgres.listing import Page, Window
 
 T = TypeVar("T")
 

@@ -1,29 +1,35 @@
 """What resolvers know of one operation or one live event: who asks, and what is loaded so far."""
 
-from typing import TYPE_CHECKING
-
 import strawberry
 
-from fanline.accounts.sessions import Caller
-from fanline.errors import Forbidden, Unauthenticated
-from fanline.limits.rates import Action
+from fanline.base.errors import Forbidden, Unauthenticated
+from fanline.edge.limits.connections import ConnectionQuota
+from fanline.edge.limits.rates import RateLimiter
+from fanline.feeds.live.hub import Hub
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.nested import NestedLoaders
-from fanline.services import Services
-from fanline.visibility import Viewpoint
+from fanline.settings.rates import Action
+from fanline.stores.services import Services
+from fanline.usecases.sessions import Caller
 
-if TYPE_CHECKING:
-    from fanline.live.hub import Hub
+
+class ApiProcess:
+    """What all the requests of one API process share."""
+
+    def __init__(self, services: Services, hub: Hub) -> None:
+        self.services = services
+        self.hub = hub
+        self.limiter = RateLimiter(services.settings, services.queue.redis)
+        self.connections = ConnectionQuota(services.settings)
 
 
 class Context:
-    def __init__(
-        self, services: Services, caller: Caller, address: str | None, hub: "Hub | None" = None
-    ) -> None:
-        self.services = services
+    def __init__(self, process: ApiProcess, caller: Caller, address: str | None) -> None:
+        self.process = process
+        self.services = process.services
         self.caller = caller
         self.address = address
-        self.hub = hub  # Only transports that can stream have one.
-        self.viewpoint = Viewpoint(services, caller.account_id)
+        self.viewpoint = Viewpoint(self.services, caller.account_id)
         self._nested: NestedLoaders | None = None
 
     @property
@@ -59,7 +65,7 @@ class Context:
         """Counts an action against the address, and the viewer or else `account`."""
         if not self.caller.is_service:
             account = self.caller.account_id if account is None else account
-            await self.services.limiter.spend(action, account, self.address)
+            await self.process.limiter.spend(action, account, self.address)
 
 
 Info = strawberry.Info[Context, None]

@@ -10,8 +10,8 @@ from binascii import b2a_base64
 from enum import IntEnum
 from zlib import crc32
 
-from fanline.errors import InvalidCursor
-from fanline.timeline.position import LivePosition
+from fanline.base.errors import InvalidCursor
+from fanline.feeds.position import LivePosition
 
 _CHECKSUM_BYTES = 4
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")

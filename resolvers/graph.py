@@ -6,8 +6,6 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.graph import follows, shields
-from fanline.limits.rates import Action
 from fanline.resolvers.arguments import UserId, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
@@ -15,7 +13,9 @@ from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.payloads import RelationshipPayload
 from fanline.schema.viewer import Viewer
-from fanline.services import Services
+from fanline.settings.rates import Action
+from fanline.stores.services import Services
+from fanline.usecases import follows, mutes_and_blocks
 
 
 async def _relate(
@@ -66,16 +66,16 @@ class GraphMutations:
 
     @resolver("Keeps an account out of the viewer's home timeline, without its knowing.")
     async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, shields.mute, user_id)
+        return await _relate(info, mutes_and_blocks.mute, user_id)
 
     @resolver("Lets a muted account back into the home timeline.")
     async def unmute(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, shields.unmute, user_id)
+        return await _relate(info, mutes_and_blocks.unmute, user_id)
 
     @resolver("Hides each account's posts from the other, and ends any follow between them.")
     async def block(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, shields.block, user_id)
+        return await _relate(info, mutes_and_blocks.block, user_id)
 
     @resolver("Lifts the viewer's block. The follows it ended stay ended.")
     async def unblock(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, shields.unblock, user_id)
+        return await _relate(info, mutes_and_blocks.unblock, user_id)

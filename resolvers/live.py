@@ -6,14 +6,13 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.accounts.sessions import Caller
-from fanline.errors import BadUserInput
-from fanline.graph.relationships import Relationships
-from fanline.ids import global_post_id
-from fanline.live import changes
-from fanline.live.audience import Audience
-from fanline.live.hub import Hub
-from fanline.live.stream import Update
+from fanline.base.ids import global_post_id
+from fanline.feeds.live import changes
+from fanline.feeds.live.audience import Audience
+from fanline.feeds.live.hub import Hub
+from fanline.feeds.live.stream import Update
+from fanline.feeds.position import LivePosition
+from fanline.model.relationships import Relationships
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, encode_live_cursor
 from fanline.resolvers.live_posts import present_to_member
@@ -30,7 +29,7 @@ from fanline.schema.timeline import (
     TimelineEvent,
     TimelineReset,
 )
-from fanline.timeline.position import LivePosition
+from fanline.usecases.sessions import Caller
 
 Since = Annotated[
     str | None,
@@ -57,11 +56,9 @@ class Subscription:
     ) -> AsyncGenerator[TimelineEvent, None]:
         context, shape = info.context, selection_of(info).derive(_EventShape)
         context.require_viewer()
-        if context.hub is None:
-            raise BadUserInput("query", "A subscription needs a WebSocket or an event stream.")
         position = None if since is None else decode_live_cursor(since)
         # A generator of its own, so that an open stream does not keep `info` and its executor.
-        return _events(context.hub, context.caller, position, shape)
+        return _events(context.process.hub, context.caller, position, shape)
 
 
 async def _events(

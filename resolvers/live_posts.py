@@ -4,9 +4,9 @@ A post differs between viewers in three ways only: which of the posts around it 
 their flags, and whether they appear in it themselves.
 """
 
-from fanline.graph.relationships import Relationships
-from fanline.live.audience import Audience, MemberViewpoint
-from fanline.posts.details import Details
+from fanline.feeds.live.audience import Audience, MemberViewpoint
+from fanline.model.details import Details
+from fanline.model.relationships import Relationships
 from fanline.resolvers.builder import Builder
 from fanline.resolvers.records import Records
 from fanline.resolvers.shapes import PostShape

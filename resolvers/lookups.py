@@ -4,7 +4,7 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.ids import parse_post_id, parse_user_id
+from fanline.base.ids import parse_post_id, parse_user_id
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_posts, present_user, present_users
 from fanline.resolvers.selection import selection_of

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from strawberry.dataloader import DataLoader
 
-from fanline.graph.listings import count_follow_requests
-from fanline.listing import Window
+from fanline.feeds.account_listings import count_follow_requests
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers import connections
 from fanline.resolvers.cursors import CursorKind, decode_cursor, decode_post_cursor
 from fanline.resolvers.paging import page_size
@@ -15,7 +15,7 @@ from fanline.resolvers.selection import selection_of
 from fanline.schema.nested import AnyInfo, FollowList, OwnList
 from fanline.schema.posts import Post, PostConnection
 from fanline.schema.users import UserConnection
-from fanline.visibility import Viewpoint
+from fanline.stores.postgres.listing import Window
 
 T = TypeVar("T")
 

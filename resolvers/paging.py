@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from fanline.errors import BadUserInput
+from fanline.base.errors import BadUserInput
+from fanline.edge.execution.cost import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 from fanline.schema.relay import PageInfo
-
-DEFAULT_PAGE_SIZE = 20
-MAX_PAGE_SIZE = 100
 
 T = TypeVar("T")
 

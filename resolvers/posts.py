@@ -4,10 +4,8 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.ids import global_post_id
-from fanline.limits.rates import Action
-from fanline.posts import deletion, likes, reposts, writing
-from fanline.posts.rules import Media
+from fanline.base.ids import global_post_id
+from fanline.model.post_rules import Media
 from fanline.resolvers.arguments import PostId, post_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, encode_cursor
@@ -23,11 +21,13 @@ from fanline.schema.payloads import (
     UndoRepostPayload,
 )
 from fanline.schema.posts import Post, PostEdge
+from fanline.settings.rates import Action
+from fanline.usecases import likes, post_deletion, posting, reposts
 
 
-def _draft(input: CreatePostInput) -> writing.Draft:
+def _draft(input: CreatePostInput) -> posting.Draft:
     parent, quoted = input.reply_to_id, input.quote_of_id
-    return writing.Draft(
+    return posting.Draft(
         text=input.text,
         media=tuple(Media(m.url, m.alt_text, m.width, m.height) for m in input.media or ()),
         metadata=input.metadata,
@@ -61,7 +61,7 @@ class PostMutations:
     ) -> CreatePostPayload:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.POST)
-        post_id = await writing.create_post(info.context.services, viewer_id, _draft(input))
+        post_id = await posting.create_post(info.context.services, viewer_id, _draft(input))
         return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
 
     @resolver(
@@ -75,7 +75,7 @@ class PostMutations:
     ) -> DeletePayload:
         context = info.context
         viewer_id = None if context.caller.is_service else context.require_viewer()
-        await deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
+        await post_deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
         return DeletePayload(deleted_id=post_id)
 
     @resolver("Likes a post. Doing it again changes nothing.")

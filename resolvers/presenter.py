@@ -2,17 +2,17 @@
 
 from collections.abc import Collection
 
-from fanline.accounts.locks import no_such_account
-from fanline.accounts.records import AccountRecord
-from fanline.posts.details import load_details
-from fanline.posts.targets import no_such_post
+from fanline.model.accounts import AccountRecord
+from fanline.model.details import load_details
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.builder import Builder
 from fanline.resolvers.records import Records
 from fanline.resolvers.selection import Selection
 from fanline.resolvers.shapes import PostShape, UserShape
 from fanline.schema.posts import Post
 from fanline.schema.users import User
-from fanline.visibility import Viewpoint
+from fanline.usecases.locks import no_such_account
+from fanline.usecases.targets import no_such_post
 
 
 async def present_posts(

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from fanline.accounts.records import AccountRecord
-from fanline.posts.records import PostRecord
+from fanline.base.text.entities import EntityKind
+from fanline.model.accounts import AccountRecord
+from fanline.model.posts import PostRecord
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.shapes import PostShape, UserShape
-from fanline.text.entities import EntityKind
-from fanline.visibility import Viewpoint
 
 _Level = dict[PostShape, set[int]]
 

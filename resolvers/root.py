@@ -1,7 +1,10 @@
 """The three root types, put together from each subject's fields."""
 
 import strawberry
+from strawberry.schema.config import StrawberryConfig
 
+from fanline.edge.execution.compiled import CompiledExecutor
+from fanline.edge.execution.engine import Engine
 from fanline.resolvers.accounts import AccountMutations
 from fanline.resolvers.graph import GraphMutations
 from fanline.resolvers.live import Subscription
@@ -10,9 +13,10 @@ from fanline.resolvers.posts import PostMutations
 from fanline.resolvers.search import SearchQueries
 from fanline.resolvers.service import ServiceMutations, ServiceQueries
 from fanline.resolvers.timeline import TimelineQueries
+from fanline.schema.defaults import drop_null_defaults
+from fanline.schema.scalars import SCALARS
 from fanline.schema.timeline import CaughtUp, PostAdded, PostRemoved, TimelineReset
-
-__all__ = ["EXTRA_TYPES", "Mutation", "Query", "Subscription"]
+from fanline.settings import Settings
 
 
 @strawberry.type(description="Everything that can be read. Results are as the viewer may see them.")
@@ -27,3 +31,20 @@ class Mutation(ServiceMutations, AccountMutations, GraphMutations, PostMutations
 
 # Only an interface leads to these, so the schema has to be told of them.
 EXTRA_TYPES = [PostAdded, PostRemoved, CaughtUp, TimelineReset]
+
+
+def build_schema(settings: Settings) -> strawberry.Schema:
+    schema = strawberry.Schema(
+        Query,
+        Mutation,
+        Subscription,
+        types=EXTRA_TYPES,
+        config=StrawberryConfig(scalar_map=SCALARS),
+        execution_context_class=CompiledExecutor if settings.compiled_execution else None,
+    )
+    drop_null_defaults(schema._schema)
+    return schema
+
+
+def build_engine(settings: Settings) -> Engine:
+    return Engine(build_schema(settings), settings)

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.errors import BadUserInput
-from fanline.limits.rates import Action
+from fanline.base.errors import BadUserInput
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, decode_cursor, encode_cursor
 from fanline.resolvers.paging import page_info, page_size
@@ -22,6 +21,7 @@ from fanline.search.posts import Hit, Search, search_posts
 from fanline.search.query import MAX_QUERY_LENGTH, parse_query
 from fanline.search.trends import MAX_TRENDS, trending
 from fanline.search.users import UserHit, search_users
+from fanline.settings.rates import Action
 
 Typed = Annotated[
     str,

@@ -4,9 +4,7 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.accounts import external, sessions
-from fanline.accounts.locks import no_such_account
-from fanline.accounts.records import ACCOUNTS
+from fanline.model.accounts import ACCOUNTS
 from fanline.resolvers.accounts import session_payload
 from fanline.resolvers.arguments import UserId, changes_in, user_id_from
 from fanline.resolvers.context import Info
@@ -16,6 +14,8 @@ from fanline.schema.fields import resolver
 from fanline.schema.inputs import UpsertUserInput
 from fanline.schema.payloads import SessionPayload, UserPayload
 from fanline.schema.users import User
+from fanline.usecases import external, sessions
+from fanline.usecases.locks import no_such_account
 
 
 async def _user_payload(info: Info, account_id: int) -> UserPayload:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.errors import BadUserInput
+from fanline.base.errors import BadUserInput
+from fanline.feeds.pages import home_page
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_home_cursor, encode_home_cursor, encode_live_cursor
 from fanline.resolvers.paging import page_info, page_size
@@ -15,7 +16,6 @@ from fanline.schema.fields import resolver
 from fanline.schema.posts import PostEdge
 from fanline.schema.relay import After, First
 from fanline.schema.timeline import HomeTimelineConnection
-from fanline.timeline.pages import home_page
 
 Last = Annotated[
     int | None,

@@ -2,24 +2,24 @@
 
 from contextlib import suppress
 
-from fanline.accounts.deletion import erase_account
-from fanline.cache.client import CacheUnavailable
-from fanline.errors import ServiceUnavailable
-from fanline.outbox.cache_step import update_cache
-from fanline.outbox.dispatch import Dispatcher
-from fanline.outbox.entries import Claim
-from fanline.outbox.events import (
+from fanline.base.errors import ServiceUnavailable
+from fanline.feeds.delivery import review_delivery
+from fanline.feeds.fanout import fan_out
+from fanline.model.events import (
     AccountErasureDue,
     Consumer,
     DeliveryReviewDue,
     PostCreated,
     ReactionErasureDue,
 )
-from fanline.posts.deletion import erase_reactions
-from fanline.posts.records import POSTS
-from fanline.services import Services
-from fanline.timeline.delivery import review_delivery
-from fanline.timeline.fanout import fan_out
+from fanline.model.posts import POSTS
+from fanline.stores.cache.client import CacheUnavailable
+from fanline.stores.event_log import Claim
+from fanline.stores.services import Services
+from fanline.usecases.cache_step import update_cache
+from fanline.usecases.consumers import Dispatcher
+from fanline.usecases.erasure import erase_account
+from fanline.usecases.post_deletion import erase_reactions
 
 
 async def deliver(services: Services, claim: Claim) -> None:

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from arq import cron
 
-from fanline.errors import ServiceUnavailable
-from fanline.outbox.events import Consumer
-from fanline.storage import housekeeping
+from fanline.base.errors import ServiceUnavailable
+from fanline.model.events import Consumer
+from fanline.stores.postgres import housekeeping
 from fanline.workers.events import dispatchers
 from fanline.workers.runner import Context
 

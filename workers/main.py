@@ -4,12 +4,12 @@ import asyncio
 
 import structlog
 
-from fanline.metrics.exporting import worker_metrics
-from fanline.outbox.events import Consumer
-from fanline.outbox.queue import queue_name
-from fanline.services import Services
+from fanline.model.events import Consumer
+from fanline.stores.queue import queue_name
+from fanline.stores.services import Services
 from fanline.workers.events import dispatchers
 from fanline.workers.jobs import CRON_JOBS, JOBS
+from fanline.workers.metrics import worker_metrics
 from fanline.workers.runner import keep_working
 from fanline.workers.search import run_indexer
 

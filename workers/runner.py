@@ -13,10 +13,10 @@ from arq.cron import CronJob
 from arq.worker import Function, Worker
 from redis import RedisError
 
-from fanline.errors import ServiceUnavailable
-from fanline.outbox.queue import connect_queue
-from fanline.services import Services
-from fanline.tasks import stop_tasks
+from fanline.base.errors import ServiceUnavailable
+from fanline.base.tasks import stop_tasks
+from fanline.stores.queue import connect_queue
+from fanline.stores.services import Services
 
 log = structlog.get_logger()
 

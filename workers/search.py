@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 import structlog
 from arq import func
 
-from fanline.errors import SearchUnavailable, ServiceUnavailable
-from fanline.outbox import entries
-from fanline.outbox.entries import Claim
-from fanline.outbox.events import Consumer
-from fanline.outbox.queue import HANDLE_ENTRIES_JOB, queue_name
+from fanline.base.errors import SearchUnavailable, ServiceUnavailable
+from fanline.model.events import Consumer
 from fanline.search import indexing
-from fanline.services import Services
+from fanline.stores import event_log
+from fanline.stores.event_log import Claim
+from fanline.stores.queue import HANDLE_ENTRIES_JOB, queue_name
+from fanline.stores.services import Services
 from fanline.workers.runner import Context, keep_working
 
 log = structlog.get_logger()
@@ -52,7 +52,7 @@ async def _keep_indexing(
                 filling = tasks.create_task(_fill(services, ranges.pop()))
             if ranges:
                 busy = SearchUnavailable("Waiting for another range of posts.")
-                await entries.postpone(services.database, ranges, busy)
+                await event_log.postpone(services.database, ranges, busy)
             await indexing.index_posts(services, posts)
             if len(ranges) + sum(map(len, posts.values())) >= indexing.BATCH:
                 continue

@@ -12,12 +12,12 @@ import uvicorn
 import uvloop
 from starlette.types import Receive, Scope, Send
 
-from fanline.accounts.sessions import authenticate
-from fanline.ids import MAX_ID, global_post_id, global_user_id
-from fanline.posts.shelf import Shelf
-from fanline.services import Services, open_services
+from fanline.base.ids import MAX_ID, global_post_id, global_user_id
+from fanline.feeds.sources import Sources
+from fanline.model.loaded import Loaded
 from fanline.settings import Settings
-from fanline.timeline.sources import Sources
+from fanline.stores.services import Services, open_services
+from fanline.usecases.sessions import authenticate
 
 PAGE_SIZE = 20
 
@@ -25,12 +25,12 @@ PAGE_SIZE = 20
 async def serve_page(services: Services, scope: Scope, receive: Receive, send: Send) -> None:
     caller = await authenticate(services, dict(scope["headers"])[b"authorization"].decode())
     await receive()
-    sources, shelf = await Sources.of(services, caller.account_id), Shelf(services)
+    sources, loaded = await Sources.of(services, caller.account_id), Loaded(services)
     ids = await sources.older(MAX_ID, PAGE_SIZE + 1)
-    await shelf.load_posts(ids[:PAGE_SIZE])
+    await loaded.load_posts(ids[:PAGE_SIZE])
     edges = []
-    for post in map(shelf.posts.__getitem__, ids[:PAGE_SIZE]):
-        author = shelf.accounts[post.author_id]
+    for post in map(loaded.posts.__getitem__, ids[:PAGE_SIZE]):
+        author = loaded.accounts[post.author_id]
         node = {
             "id": global_post_id(post.id),
             "text": post.text,

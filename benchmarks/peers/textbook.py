@@ -21,7 +21,7 @@ from strawberry.asgi import GraphQL
 from strawberry.dataloader import DataLoader
 from strawberry.extensions import ParserCache, ValidationCache
 
-from fanline.ids import TIME_SHIFT, created_at, global_post_id, global_user_id, rfc3339
+from fanline.base.ids import TIME_SHIFT, created_at, global_post_id, global_user_id, rfc3339
 
 CAP = 800
 BATCH = 1000

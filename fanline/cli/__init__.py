@@ -4,8 +4,8 @@ import sys
 
 import typer
 
+from fanline.base.errors import FanlineError
 from fanline.cli import imports, local, parts, search, status, timelines
-from fanline.errors import FanlineError
 
 app = typer.Typer(
     help="The home timeline of a social product, as a service.",

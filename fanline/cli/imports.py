@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fanline.cli.running import run_with_services
-from fanline.errors import CommandFailed
-from fanline.imports.options import AccountKey, DateOrder, ImportOptions
+from fanline.base.errors import CommandFailed
+from fanline.tools.imports.options import AccountKey, DateOrder, ImportOptions
+from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
-    from fanline.imports.importer import Importer
+    from fanline.tools.imports.importer import Importer
 
 commands = typer.Typer()
 importers = typer.Typer(
@@ -74,7 +74,7 @@ def users(
 ) -> None:
     """Create or update accounts: handle, and optionally external_id, display_name, bio, …"""
     arguments = dict(locals())
-    from fanline.imports.users import UsersImporter
+    from fanline.tools.imports.users import UsersImporter
 
     _run(UsersImporter, **arguments)
 
@@ -97,7 +97,7 @@ def follows(
 ) -> None:
     """Add follows: follower, followee. With --as, a following list from Mastodon."""
     arguments = dict(locals())
-    from fanline.imports.follows import FollowsImporter
+    from fanline.tools.imports.follows import FollowsImporter
 
     _run(FollowsImporter, **arguments)
 
@@ -122,7 +122,7 @@ def posts(
 ) -> None:
     """Add posts: author, text, created_at. With --as, also a Twitter archive, zipped or not."""
     arguments = dict(locals())
-    from fanline.imports.posts import PostsImporter
+    from fanline.tools.imports.posts import PostsImporter
 
     _run(PostsImporter, **arguments)
 
@@ -142,7 +142,7 @@ def likes(
 ) -> None:
     """Add likes: user, and the old id of an imported post."""
     arguments = dict(locals())
-    from fanline.imports.likes import LikesImporter
+    from fanline.tools.imports.likes import LikesImporter
 
     _run(LikesImporter, **arguments)
 
@@ -150,7 +150,7 @@ def likes(
 @commands.command()
 def export(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if new.")]) -> None:
     """Write users, relationships, posts and likes as files that `fanline import` reads back."""
-    from fanline.exports.run import export
+    from fanline.tools.export import export
 
     with _naming_file_errors():
         written = run_with_services(lambda services: export(services, folder))
@@ -159,8 +159,8 @@ def export(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if
 
 
 def _run(kind: type["Importer"], file: Path, **given: Any) -> None:
-    from fanline.imports.progress import ImportProgress
-    from fanline.imports.run import run_import
+    from fanline.tools.imports.progress import ImportProgress
+    from fanline.tools.imports.run import run_import
 
     options = ImportOptions(**given)
     paths = [path.resolve() for path in (file, options.id_map, options.report) if path]

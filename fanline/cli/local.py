@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from fanline.errors import CommandFailed
-from fanline.local.discovery import data_folder, running_environment
+from fanline.base.errors import CommandFailed
+from fanline.tools.local.discovery import data_folder, running_environment
 
 commands = typer.Typer()
 
@@ -34,7 +34,7 @@ def up(
     search: Annotated[bool, typer.Option(help="Run OpenSearch, which post search needs.")] = True,
 ) -> None:
     """Run everything on this machine: PostgreSQL, Redis, OpenSearch, the API and a worker."""
-    from fanline.local.stack import run_stack
+    from fanline.tools.local.stack import run_stack
 
     run_stack(data_folder(data_dir), port=port, demo=demo, search=search)
 

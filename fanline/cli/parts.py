@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanline.cli.running import run_with_services
+from fanline.tools.running import find_settings, run_with_services
 
 if TYPE_CHECKING:
-    from fanline.services import Services
+    from fanline.stores.services import Services
 
 commands = typer.Typer()
 
@@ -20,12 +20,11 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
 ) -> None:
     """Serve the GraphQL API and the web client."""
-    from fanline.logs import configure_logging
+    from fanline.edge.logs import configure_logging
     from fanline.server.app import create_app
     from fanline.server.serving import run_server
-    from fanline.settings import load_settings
 
-    settings = load_settings()
+    settings = find_settings()
     configure_logging(settings)
     run_server(create_app(settings), settings, host, port)
 
@@ -48,12 +47,11 @@ def worker() -> None:
 @commands.command()
 def migrate() -> None:
     """Bring the database's schema up to date. Safe to repeat, and to run twice at once."""
-    from fanline.services import open_database
-    from fanline.settings import load_settings
-    from fanline.storage import housekeeping, revisions
+    from fanline.stores.postgres import housekeeping, revisions
+    from fanline.stores.services import open_database
 
     async def run() -> None:
-        async with open_database(load_settings()) as database:
+        async with open_database(find_settings()) as database:
             await revisions.migrate(database)
             await housekeeping.make_partitions_ahead(database)
 
@@ -66,7 +64,7 @@ def schema() -> None:
     """Print the GraphQL schema. Needs no servers."""
     from graphql import print_schema
 
-    from fanline.execution.schema import build_schema
+    from fanline.resolvers.root import build_schema
     from fanline.settings import Settings
 
     typer.echo(print_schema(build_schema(Settings())._schema))

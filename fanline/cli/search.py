@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from fanline.cli.running import run_with_services
+from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
-    from fanline.services import Services
+    from fanline.stores.services import Services
 
 commands = typer.Typer()
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanline.cli.running import run_with_services
+from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
-    from fanline.metrics.status import Status
+    from fanline.edge.metrics.status import Status
 
 commands = typer.Typer()
 
@@ -20,7 +20,7 @@ def status(
     """Show the stores, the backlog and the last five minutes. Exits with 1 on a problem."""
     import msgspec
 
-    from fanline.metrics.status import read_status
+    from fanline.edge.metrics.status import read_status
 
     found = run_with_services(read_status)
     problems = found.problems()

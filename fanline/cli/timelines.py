@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fanline.cli.running import run_with_services
-from fanline.errors import CommandFailed
-from fanline.ids import global_post_id
+from fanline.base.errors import CommandFailed
+from fanline.base.ids import global_post_id
+from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
-    from fanline.services import Services
-    from fanline.timeline.verification import Comparison
+    from fanline.feeds.verification import Comparison
+    from fanline.stores.services import Services
 
 commands = typer.Typer()
 cache = typer.Typer(help="Manage the cache.", no_args_is_help=True)
@@ -26,8 +26,8 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 @commands.command()
 def token(handle: Annotated[str, typer.Argument(help="The account's handle.")]) -> None:
     """Print a new token for an account."""
-    from fanline.accounts.sessions import create_session
-    from fanline.visibility import Viewpoint
+    from fanline.model.viewpoint import Viewpoint
+    from fanline.usecases.sessions import create_session
 
     async def make_token(services: "Services") -> str:
         for account_id in (
@@ -48,7 +48,7 @@ def verify(
     from rich.console import Console
     from rich.progress import track
 
-    from fanline.timeline.verification import sample_accounts, verify_timeline
+    from fanline.feeds.verification import sample_accounts, verify_timeline
 
     async def compare(services: "Services") -> dict[str, "Comparison"]:
         accounts = await sample_accounts(services, sample)
@@ -96,13 +96,13 @@ def replay(
     parked: Annotated[bool, typer.Option("--parked", help="Only the parked events.")] = False,
 ) -> None:
     """Have the workers run outbox events again. Safe to repeat."""
-    from fanline.outbox import entries
+    from fanline.stores import event_log
 
     if since is None and not parked:
         raise CommandFailed("Say which events to replay, with --since, --parked or both.")
     start = datetime.fromtimestamp(0, UTC) if since is None else _parse_time(since)
     count = run_with_services(
-        lambda services: entries.replay(services.database, start, only_parked=parked)
+        lambda services: event_log.replay(services.database, start, only_parked=parked)
     )
     typer.echo(f"{count:,} outbox entries are due again.")
 
@@ -122,7 +122,7 @@ def _parse_time(typed: str) -> datetime:
 @cache.command()
 def reset() -> None:
     """Start a new generation: nothing cached so far is believed, and open streams are reset."""
-    from fanline.storage.pulse import MAX_AGE_SECONDS, start_generation
+    from fanline.stores.system_state import MAX_AGE_SECONDS, start_generation
 
     async def start(services: "Services") -> None:
         async with services.database.write() as connection:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from fanline.ids import MAX_ID
-from fanline.outbox import entries
-from fanline.outbox.events import PostsImported
+from fanline.base.ids import MAX_ID
+from fanline.model.events import PostsImported
 from fanline.search.layout import MonthlyIndex
-from fanline.storage.database import Database
+from fanline.stores import event_log
+from fanline.stores.postgres.database import Database
 
 ABANDONED_SECONDS = 30
 """Workers and `fanline reindex` tend their builds every few seconds, even in an outage."""
@@ -76,7 +76,7 @@ async def ensure_live(database: Database) -> Builds:
     async with database.write() as connection:
         await lock(connection)
         if await connection.scalar(_START, {"state": "live"}):
-            await entries.record(connection, [PostsImported(0, 0, MAX_ID)])
+            await event_log.record(connection, [PostsImported(0, 0, MAX_ID)])
         return await read(connection)
 
 

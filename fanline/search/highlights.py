@@ -6,10 +6,10 @@ from itertools import accumulate
 
 import regex
 
-from fanline.search import tokens
+from fanline.base.text import tokens
+from fanline.base.text.entities import Entity
 from fanline.search.layout import exact_form
 from fanline.search.query import Condition, Exact, Phrase
-from fanline.text.entities import Entity
 
 _CHARACTER = regex.compile(r"\X")
 _TOKENISERS = {"text": tokens.WORDS, "signs": tokens.SIGNS}

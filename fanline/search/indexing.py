@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 import msgspec
 import structlog
 
-from fanline.errors import SearchUnavailable, ServiceUnavailable
-from fanline.outbox import entries
-from fanline.outbox.entries import Claim
-from fanline.outbox.events import Consumer, PostCreated, PostDeleted, PostsImported
+from fanline.base.errors import SearchUnavailable, ServiceUnavailable
+from fanline.model.events import Consumer, PostCreated, PostDeleted, PostsImported
 from fanline.search import builds, indices, trends, writing
-from fanline.search.client import SearchOutage
-from fanline.services import Services
+from fanline.stores import event_log
+from fanline.stores.event_log import Claim
+from fanline.stores.opensearch import SearchOutage
+from fanline.stores.services import Services
 
 log = structlog.get_logger()
 
@@ -30,11 +30,11 @@ async def claim_batch(services: Services) -> tuple[dict[int, list[Claim]], list[
     if not services.search.is_on and (await builds.current(services.database)).in_use:
         # Other workers have search on. If they are gone, `keep_up` will retire their builds.
         return {}, []
-    for claim in await entries.claim_oldest(services.database, Consumer.SEARCH, BATCH):
+    for claim in await event_log.claim_oldest(services.database, Consumer.SEARCH, BATCH):
         try:
             event = claim.event
         except msgspec.DecodeError as error:
-            await entries.fail(services.database, claim, error)
+            await event_log.fail(services.database, claim, error)
             continue
         if isinstance(event, PostCreated | PostDeleted):
             posts.setdefault(event.post_id, []).append(claim)
@@ -64,12 +64,12 @@ async def index_posts(services: Services, claims_by_post: dict[int, list[Claim]]
             elif cause := refusals.rejected.get(post_id):
                 log.error("OpenSearch rejected a post", post=post_id, cause=cause)
                 for claim in claims:
-                    await entries.fail(database, claim, DocumentRejected(cause))
+                    await event_log.fail(database, claim, DocumentRejected(cause))
             else:
                 done += claims
-        await entries.finish(database, done)
+        await event_log.finish(database, done)
         if deferred:
-            await entries.postpone(
+            await event_log.postpone(
                 database, deferred, SearchOutage(min(refusals.deferred.values()))
             )
 
@@ -88,7 +88,7 @@ async def index_range(services: Services, claim: Claim) -> None:
             await trends.record_range(services.database, event.first_id, last_id, claim.progress)
         if (await builds.current(services.database)).in_use:
             await writing.write_range(services, event.first_id, last_id, report)
-        await entries.finish(services.database, [claim])
+        await event_log.finish(services.database, [claim])
 
 
 @asynccontextmanager
@@ -96,12 +96,12 @@ async def _settling(services: Services, claims: Sequence[Claim]) -> AsyncIterato
     try:
         yield
     except (SearchUnavailable, ServiceUnavailable) as outage:
-        await entries.postpone(services.database, claims, outage)
+        await event_log.postpone(services.database, claims, outage)
         raise
     except Exception as error:
         log.exception("indexing failed", entries=[claim.id for claim in claims])
         for claim in claims:
-            await entries.fail(services.database, claim, error)
+            await event_log.fail(services.database, claim, error)
 
 
 async def keep_up(services: Services) -> None:

@@ -8,14 +8,14 @@ import structlog
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from fanline.ids import first_id_at
-from fanline.outbox import entries
-from fanline.outbox.events import PostsImported
+from fanline.base.ids import first_id_at
+from fanline.model.events import PostsImported
 from fanline.search import builds, layout
 from fanline.search.builds import Builds
-from fanline.search.client import SearchOutage
 from fanline.search.layout import MonthlyIndex
-from fanline.services import Services
+from fanline.stores import event_log
+from fanline.stores.opensearch import SearchOutage
+from fanline.stores.services import Services
 
 log = structlog.get_logger()
 
@@ -96,4 +96,4 @@ async def _refill(connection: AsyncConnection, lost: frozenset[MonthlyIndex]) ->
     log.warning("search indices were lost and will be filled again", months=months)
     await connection.execute(_FORGET, [index._asdict() for index in lost])
     first_id, last_id = layout.ids_of_month(months[0])[0], layout.ids_of_month(months[-1])[1]
-    await entries.record(connection, [PostsImported(0, first_id, last_id)])
+    await event_log.record(connection, [PostsImported(0, first_id, last_id)])

@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
-from fanline.ids import TIME_SHIFT, created_at, first_id_at
-from fanline.search import tokens
+from fanline.base.ids import TIME_SHIFT, created_at, first_id_at
+from fanline.base.text import tokens
+from fanline.base.text.entities import Entity, EntityKind, find_entities
 from fanline.settings import Settings
-from fanline.text.entities import Entity, EntityKind, find_entities
 
 _MONTH = "%Y.%m"
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import structlog
 
+from fanline.model.viewpoint import Viewpoint
 from fanline.search import clauses
 from fanline.search.clauses import Json
-from fanline.search.client import SearchClient, SearchOutage
 from fanline.search.query import Author, Query
-from fanline.visibility import Viewpoint
+from fanline.stores.opensearch import SearchClient, SearchOutage
 
 log = structlog.get_logger()
 
@@ -53,7 +53,7 @@ async def search_posts(
             if hit.post_id in visible:
                 if visible[hit.post_id].author_id not in relationships.muted:
                     found.setdefault(hit.post_id, hit)
-            elif post := viewpoint.shelf.posts.get(hit.post_id):
+            elif post := viewpoint.loaded.posts.get(hit.post_id):
                 # It exists, so it is hidden for its author's sake, as all that author's posts are.
                 hidden_authors.add(post.author_id)
         if len(found) > size or len(hits) < limit:

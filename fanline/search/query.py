@@ -8,12 +8,12 @@ from typing import Literal
 
 import regex
 
-from fanline.accounts.rules import lookup_handle
-from fanline.errors import BadUserInput
-from fanline.ids import MAX_ID, TIME_SHIFT, first_id_at
-from fanline.search import tokens
+from fanline.base.errors import BadUserInput
+from fanline.base.ids import MAX_ID, TIME_SHIFT, first_id_at
+from fanline.base.text import tokens
+from fanline.base.text.entities import find_entities
+from fanline.model.account_rules import lookup_handle
 from fanline.search.layout import exact_form
-from fanline.text.entities import find_entities
 
 MAX_QUERY_LENGTH = 500
 """Room for a whole post, and too little to reach OpenSearch's limit of 1,024 clauses."""

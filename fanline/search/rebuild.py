@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from sqlalchemy import text
 
-from fanline.errors import CommandFailed, ServiceUnavailable
-from fanline.ids import MAX_ID
+from fanline.base.errors import CommandFailed, ServiceUnavailable
+from fanline.base.ids import MAX_ID
+from fanline.base.tasks import in_background
 from fanline.search import builds, indices, writing
-from fanline.search.client import SearchOutage
-from fanline.services import Services
-from fanline.tasks import in_background
+from fanline.stores.opensearch import SearchOutage
+from fanline.stores.services import Services
 
 # Long enough for a node to restart, since giving up throws away what may be hours of work.
 _OUTAGE_PATIENCE_SECONDS = 120

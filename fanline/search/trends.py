@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import text
 
-from fanline.ids import first_id_at
+from fanline.base.ids import first_id_at
+from fanline.base.text.entities import EntityKind, find_entities
+from fanline.base.text.tokens import tag_key
 from fanline.search.layout import StoredPost
-from fanline.search.tokens import tag_key
 from fanline.search.writing import read_range
-from fanline.services import Services
-from fanline.storage.database import Database
-from fanline.text.entities import EntityKind, find_entities
+from fanline.stores.postgres.database import Database
+from fanline.stores.services import Services
 
 MAX_TRENDS = 100
 _WINDOW = timedelta(hours=24)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import text
 
-from fanline.accounts.rules import lookup_handle
+from fanline.model.account_rules import lookup_handle
+from fanline.model.viewpoint import Viewpoint
 from fanline.search.query import check_query
-from fanline.visibility import Viewpoint
 
 # Names and queries pass through one SQL function, which leaves no quote or backslash in a word.
 _SEARCH = text("""

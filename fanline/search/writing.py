@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import msgspec
 from sqlalchemy import text
 
-from fanline.outbox import entries
-from fanline.outbox.events import PostsImported
+from fanline.model.events import PostsImported
 from fanline.search import builds, indices, layout
-from fanline.search.client import SearchOutage
 from fanline.search.layout import MonthlyIndex, StoredPost
-from fanline.services import Services
-from fanline.storage.database import Database
+from fanline.stores import event_log
+from fanline.stores.opensearch import SearchOutage
+from fanline.stores.postgres.database import Database
+from fanline.stores.services import Services
 
 RANGE_BATCH = 2000
 """About 1 MB a request."""
@@ -116,7 +116,7 @@ async def write_range(
         if refusals.rejected:
             # Each gets an entry of its own, to be retried and parked without holding up the rest.
             async with services.database.write() as connection:
-                await entries.record(
+                await event_log.record(
                     connection, [PostsImported(0, i, i) for i in refusals.rejected]
                 )
 

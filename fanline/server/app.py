@@ -6,17 +6,18 @@ from contextlib import asynccontextmanager
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fanline.execution.engine import Engine
-from fanline.live.hub import Hub, open_hub
-from fanline.metrics.reports import reporting
-from fanline.server.health import health_routes
+from fanline.edge.metrics.health import health_routes
+from fanline.edge.metrics.reports import reporting
+from fanline.feeds.live.hub import open_hub
+from fanline.resolvers.context import ApiProcess
+from fanline.resolvers.root import build_engine
 from fanline.server.http import GraphQLEndpoint
 from fanline.server.middleware import wrap
 from fanline.server.sse import EventStreamEndpoint
 from fanline.server.web import web_routes
 from fanline.server.websocket import SocketEndpoint
-from fanline.services import Services, open_services
 from fanline.settings import Settings
+from fanline.stores.services import Services, open_services
 
 _GRAPHQL_PATHS = frozenset({"/graphql", "/graphql/"})
 
@@ -24,11 +25,12 @@ _GRAPHQL_PATHS = frozenset({"/graphql", "/graphql/"})
 class Endpoints:
     """Sends /graphql straight to its endpoint, and everything else through a router."""
 
-    def __init__(self, services: Services, hub: Hub) -> None:
-        engine = Engine(services.settings)
-        self._http = GraphQLEndpoint(services, engine)
-        self._socket = SocketEndpoint(services, engine, hub)
-        self._event_stream = EventStreamEndpoint(services, engine, hub)
+    def __init__(self, process: ApiProcess) -> None:
+        services = process.services
+        engine = build_engine(services.settings)
+        self._http = GraphQLEndpoint(process, engine)
+        self._socket = SocketEndpoint(process, engine)
+        self._event_stream = EventStreamEndpoint(process, engine)
         self._others = Router([*health_routes(services), *web_routes(services.settings)])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -49,7 +51,7 @@ class Endpoints:
 async def open_app(services: Services) -> AsyncIterator[ASGIApp]:
     """The application, over services that are open already."""
     async with open_hub(services) as hub:
-        yield wrap(Endpoints(services, hub), services.settings)
+        yield wrap(Endpoints(ApiProcess(services, hub)), services.settings)
 
 
 def create_app(settings: Settings) -> ASGIApp:

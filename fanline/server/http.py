@@ -6,15 +6,13 @@ import msgspec
 from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
-from fanline.accounts.sessions import Caller, authenticate
-from fanline.errors import BadUserInput, Unauthenticated
-from fanline.execution.engine import Engine
-from fanline.execution.errors import errors_of
-from fanline.execution.operation import Operation
-from fanline.limits.addresses import ClientAddresses
-from fanline.limits.rates import Action
-from fanline.metrics import REQUESTS
-from fanline.resolvers.context import Context
+from fanline.base.errors import BadUserInput, Unauthenticated
+from fanline.base.metrics import REQUESTS
+from fanline.edge.execution.engine import Engine
+from fanline.edge.execution.errors import errors_of
+from fanline.edge.execution.operation import Operation
+from fanline.edge.limits.addresses import ClientAddresses
+from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http_requests import (
     GRAPHQL_JSON,
     HTML,
@@ -25,7 +23,8 @@ from fanline.server.http_requests import (
 )
 from fanline.server.middleware import LOGGED
 from fanline.server.web import graphiql_page
-from fanline.services import Services
+from fanline.settings.rates import Action
+from fanline.usecases.sessions import Caller, authenticate
 
 # These say nothing of the document, and proxies and monitors need to see them.
 _STATUS_OF_CODE = {
@@ -39,13 +38,14 @@ _encode = msgspec.json.Encoder().encode
 
 
 class GraphQLEndpoint:
-    def __init__(self, services: Services, engine: Engine) -> None:
-        self._services = services
+    def __init__(self, process: ApiProcess, engine: Engine) -> None:
+        self._process = process
+        self._settings = process.services.settings
         self._engine = engine
-        self._addresses = ClientAddresses(services.settings)
+        self._addresses = ClientAddresses(self._settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if _is_from_address_bar(scope) and (page := graphiql_page(self._services.settings)):
+        if _is_from_address_bar(scope) and (page := graphiql_page(self._settings)):
             await page(scope, receive, send)
             return
         try:
@@ -66,38 +66,38 @@ class GraphQLEndpoint:
     async def admit(self, scope: Scope, receive: Receive) -> tuple[Operation, Context]:
         """Authenticates, counts and checks a request. `send_failure` answers what this raises."""
         REQUESTS.inc()
-        services = self._services
+        process = self._process
         headers = dict(scope["headers"])
         address = self._addresses.of(scope)
         logged = scope.setdefault(LOGGED, {})
         logged["address"] = address
         sent = headers.get(b"authorization")
-        caller = await identify(services, None if sent is None else sent.decode("latin-1"), address)
+        caller = await identify(process, None if sent is None else sent.decode("latin-1"), address)
         logged["account"] = caller.account_id
-        request = await read_http_request(scope, headers, receive, services.settings.max_body_bytes)
+        request = await read_http_request(scope, headers, receive, self._settings.max_body_bytes)
         operation = self._engine.prepare(request)
         logged["operation"] = operation.name and operation.name[:100]
         if operation.kind is OperationType.MUTATION and scope["method"] == "GET":
             error = BadUserInput("method", "A mutation needs POST.")
             raise Malformed(HTTPStatus.METHOD_NOT_ALLOWED, error, allow=b"POST")
-        return operation, Context(services, caller, address)
+        return operation, Context(process, caller, address)
 
 
-async def identify(services: Services, authorization: str | None, address: str) -> Caller:
+async def identify(process: ApiProcess, authorization: str | None, address: str) -> Caller:
     """Authenticates and counts a request. One with a wrong token counts against its address."""
     try:
-        caller = await authenticate(services, authorization)
+        caller = await authenticate(process.services, authorization)
     except Unauthenticated:
-        await services.limiter.spend(Action.REQUEST, None, address)
+        await process.limiter.spend(Action.REQUEST, None, address)
         raise
-    await spend_request(services, caller, address)
+    await spend_request(process, caller, address)
     return caller
 
 
-async def spend_request(services: Services, caller: Caller, address: str) -> None:
+async def spend_request(process: ApiProcess, caller: Caller, address: str) -> None:
     """The service key speaks for all of an application's users, so it has no limit."""
     if not caller.is_service:
-        await services.limiter.spend(Action.REQUEST, caller.account_id, address)
+        await process.limiter.spend(Action.REQUEST, caller.account_id, address)
 
 
 async def send_failure(scope: Scope, send: Send, error: Exception) -> None:

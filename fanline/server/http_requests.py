@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl
 
 from starlette.types import Receive, Scope
 
-from fanline.errors import BadUserInput, FanlineError, QueryTooComplex
-from fanline.execution.requests import OperationRequest, decode_json, read_request
+from fanline.base.errors import BadUserInput, FanlineError, QueryTooComplex
+from fanline.edge.execution.requests import OperationRequest, decode_json, read_request
 
 JSON = b"application/json"
 GRAPHQL_JSON = b"application/graphql-response+json"

@@ -11,7 +11,7 @@ import structlog
 import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fanline.errors import CommandFailed
+from fanline.base.errors import CommandFailed
 from fanline.server.protocols import HttpProtocol, SocketProtocol
 from fanline.settings import Settings
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from starlette.types import Receive, Send
 
-from fanline.errors import BadUserInput
-from fanline.execution.requests import decode_json
+from fanline.base.errors import BadUserInput
+from fanline.edge.execution.requests import decode_json
 
 SUBPROTOCOL = "graphql-transport-ws"
 # A close frame has 125 bytes, two of them for the code.

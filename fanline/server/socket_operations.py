@@ -8,11 +8,12 @@ from typing import Any
 
 from graphql import OperationType
 
-from fanline.errors import RateLimited, ServiceUnavailable
-from fanline.execution.engine import Engine
-from fanline.execution.errors import errors_of
-from fanline.execution.requests import read_request
-from fanline.metrics import REQUESTS
+from fanline.base.errors import RateLimited, ServiceUnavailable
+from fanline.base.metrics import REQUESTS
+from fanline.base.tasks import stop_tasks
+from fanline.edge.execution.engine import Engine
+from fanline.edge.execution.errors import errors_of
+from fanline.edge.execution.requests import read_request
 from fanline.resolvers.context import Context
 from fanline.server.socket_frames import (
     Close,
@@ -26,7 +27,6 @@ from fanline.server.socket_frames import (
 )
 from fanline.server.streaming import run_operation
 from fanline.settings import Settings
-from fanline.tasks import stop_tasks
 
 Task = asyncio.Task[None]
 

@@ -6,18 +6,16 @@ from contextlib import ExitStack
 from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
-from fanline.errors import ServiceUnavailable
-from fanline.execution.engine import Engine
-from fanline.execution.errors import Refused, errors_of
-from fanline.execution.operation import Operation
-from fanline.live.hub import Hub
-from fanline.metrics import OPEN_SOCKETS
-from fanline.resolvers.context import Context
+from fanline.base.errors import ServiceUnavailable
+from fanline.base.metrics import OPEN_SOCKETS
+from fanline.base.tasks import stop_tasks
+from fanline.edge.execution.engine import Engine
+from fanline.edge.execution.errors import Refused, errors_of
+from fanline.edge.execution.operation import Operation
+from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http import GraphQLEndpoint, send_failure
 from fanline.server.protocols import ON_SHUTDOWN
 from fanline.server.streaming import encode, run_operation
-from fanline.services import Services
-from fanline.tasks import stop_tasks
 
 _HEADERS = (
     (b"content-type", b"text/event-stream; charset=utf-8"),
@@ -31,17 +29,17 @@ _COMPLETE = b"event: complete\ndata:\n\n"
 
 
 class EventStreamEndpoint:
-    def __init__(self, services: Services, engine: Engine, hub: Hub) -> None:
-        self._http = GraphQLEndpoint(services, engine)
-        self._hub = hub
-        self._ping_seconds = services.settings.live_ping_seconds
+    def __init__(self, process: ApiProcess, engine: Engine) -> None:
+        self._http = GraphQLEndpoint(process, engine)
+        self._connections = process.connections
+        self._ping_seconds = process.services.settings.live_ping_seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         response = _Response(send)
         with ExitStack() as held:
             try:
                 operation, context = await self._http.admit(scope, receive)
-                held.enter_context(self._hub.seats.take(context.caller, context.address or ""))
+                held.enter_context(self._connections.take(context.caller, context.address or ""))
             except Refused as refusal:
                 # The protocol reports a fault in the document inside the stream.
                 await response.start()
@@ -51,7 +49,6 @@ class EventStreamEndpoint:
                 return
             else:
                 held.enter_context(OPEN_SOCKETS.labels("sse").track_inprogress())
-                context.hub = self._hub
                 await response.start()
                 if operation.kind is OperationType.SUBSCRIPTION:
                     await self._stream(scope, receive, response, operation, context)

@@ -7,11 +7,11 @@ from typing import Any, cast
 import msgspec
 from graphql import OperationType
 
-from fanline.errors import ServiceUnavailable
-from fanline.execution.errors import Refused
-from fanline.execution.operation import Operation, Response
-from fanline.limits.rates import Action
+from fanline.base.errors import ServiceUnavailable
+from fanline.edge.execution.errors import Refused
+from fanline.edge.execution.operation import Operation, Response
 from fanline.resolvers.context import Context
+from fanline.settings.rates import Action
 
 encode = msgspec.json.Encoder().encode
 
@@ -31,7 +31,7 @@ async def run_operation(
 
 
 async def _execute(operation: Operation, event: object, context: Context) -> Response:
-    fresh = Context(context.services, context.caller, context.address, context.hub)
+    fresh = Context(context.process, context.caller, context.address)
     response = await operation.execute_event(event, fresh)
     # No other socket shares such loads, so free of charge they would be queries without a limit.
     if fresh.has_loaded_nested:

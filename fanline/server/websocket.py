@@ -6,14 +6,13 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from fanline.errors import RateLimited, ServiceUnavailable, Unauthenticated
-from fanline.execution.engine import Engine
-from fanline.execution.errors import errors_of
-from fanline.limits.addresses import ClientAddresses
-from fanline.limits.origins import origin_allowed
-from fanline.live.hub import Hub
-from fanline.metrics import OPEN_SOCKETS
-from fanline.resolvers.context import Context
+from fanline.base.errors import RateLimited, ServiceUnavailable, Unauthenticated
+from fanline.base.metrics import OPEN_SOCKETS
+from fanline.edge.execution.engine import Engine
+from fanline.edge.execution.errors import errors_of
+from fanline.edge.limits.addresses import ClientAddresses
+from fanline.edge.limits.origins import origin_allowed
+from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http import identify
 from fanline.server.socket_frames import (
     SUBPROTOCOL,
@@ -26,23 +25,22 @@ from fanline.server.socket_frames import (
     Pong,
 )
 from fanline.server.socket_operations import SocketOperations
-from fanline.services import Services
 
 # Thousands reconnect at once after a restart. They wait here, not in the pools that pages use.
 _ADMISSIONS_AT_ONCE = 4
 
 
 class SocketEndpoint:
-    def __init__(self, services: Services, engine: Engine, hub: Hub) -> None:
-        self._services = services
+    def __init__(self, process: ApiProcess, engine: Engine) -> None:
+        self._process = process
+        self._settings = process.services.settings
         self._engine = engine
-        self._hub = hub
-        self._addresses = ClientAddresses(services.settings)
+        self._addresses = ClientAddresses(self._settings)
         self._admitting = asyncio.Semaphore(_ADMISSIONS_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
-        if not origin_allowed(self._services.settings, scope):
+        if not origin_allowed(self._settings, scope):
             await send({"type": "websocket.close"})
             return
         frames = Frames(receive, send)
@@ -74,19 +72,19 @@ class SocketEndpoint:
         async def admit() -> Context:
             """Each operation has the token checked again, and counts as a request."""
             async with self._admitting:
-                caller = await identify(self._services, authorization, address)
-            return Context(self._services, caller, address, self._hub)
+                caller = await identify(self._process, authorization, address)
+            return Context(self._process, caller, address)
 
         caller = (await admit()).caller
-        operations = SocketOperations(self._services.settings, self._engine, frames, admit)
+        operations = SocketOperations(self._settings, self._engine, frames, admit)
         with (
-            self._hub.seats.take(caller, address),
-            self._hub.sessions.watching(caller, operations.end_session),
+            self._process.connections.take(caller, address),
+            self._process.hub.sessions.watching(caller, operations.end_session),
         ):
             await operations.serve()
 
     async def _wait_for_init(self, frames: Frames) -> dict[str, Any]:
-        seconds = self._services.settings.socket_init_seconds
+        seconds = self._settings.socket_init_seconds
         try:
             async with asyncio.timeout(seconds):
                 while isinstance(message := await frames.receive(), Ping | Pong):

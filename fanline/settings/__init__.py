@@ -1,11 +1,9 @@
 """Every setting, read from FANLINE_* variables. Each subject's are in a module of its own."""
 
-import os
-
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from fanline.errors import CommandFailed
+from fanline.base.errors import CommandFailed
 from fanline.settings.core import CoreSettings
 from fanline.settings.limits import LimitSettings
 from fanline.settings.live import LiveSettings
@@ -27,18 +25,7 @@ class Settings(
 
 
 def load_settings() -> Settings:
-    """Reads the environment. With no database named there, uses the running local stack."""
-    if not os.environ.get("FANLINE_DATABASE_URL"):
-        from fanline.local.discovery import running_environment
-
-        local = running_environment()
-        if local is None:
-            raise CommandFailed(
-                "FANLINE_DATABASE_URL is not set and no local stack is running. "
-                "Set the URLs of your servers, or start one with `fanline up`."
-            )
-        for name, value in local.items():
-            os.environ[name] = os.environ.get(name) or value
+    """Reads the environment, and names each variable that is wrong."""
     try:
         return Settings()
     except ValidationError as error:

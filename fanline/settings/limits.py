@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from fanline.limits.rules import parse_rules
 from fanline.settings.core import CommaSeparated
+from fanline.settings.rates import parse_rules
 
 
 def _check_rate_limits(text: str) -> str:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fanline.errors import InvalidCursor
-from fanline.ids import MAX_ID, global_post_id, global_user_id, parse_post_id, parse_user_id
+from fanline.base.errors import InvalidCursor
+from fanline.base.ids import MAX_ID, global_post_id, global_user_id, parse_post_id, parse_user_id
 from fanline.resolvers.cursors import CursorKind, decode_cursor, encode_cursor
 
 kinds = st.sampled_from(CursorKind)

@@ -1,6 +1,6 @@
 """What is deleted goes from view at once, and from the stores when the worker has run."""
 
-from fanline.storage.tables import Base
+from fanline.stores.postgres.tables.base import Base
 
 SECRET = "zebra-sized secret"
 COUNTS = "likeCount replyCount repostCount"

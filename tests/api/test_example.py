@@ -6,8 +6,8 @@ from pathlib import Path
 
 import httpx
 
-from fanline.local.child import Child
-from fanline.local.ports import free_port
+from fanline.tools.local.child import Child
+from fanline.tools.local.ports import free_port
 from tests.support.processes import serve
 from tests.support.world import SERVICE_KEY
 

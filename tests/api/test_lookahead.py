@@ -5,8 +5,8 @@ import gc
 import pytest
 from graphql import get_named_type, is_leaf_type
 
-from fanline.execution.schema import build_schema
 from fanline.resolvers import selection
+from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
 
 

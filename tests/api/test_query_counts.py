@@ -4,7 +4,7 @@ import gc
 
 import pytest
 
-from fanline.posts.shelf import Shelf
+from fanline.model.loaded import Loaded
 
 USER = "id handle followerCount viewerFollowState followsViewer viewerHasMuted"
 POST = f"id text likeCount replyCount viewerHasLiked viewerHasReposted author {{ {USER} }}"
@@ -85,8 +85,8 @@ async def test_what_a_page_loaded_is_freed_without_the_garbage_collector(reader)
     gc.collect()
     gc.disable()
     try:
-        before = sum(type(each) is Shelf for each in gc.get_objects())
+        before = sum(type(each) is Loaded for each in gc.get_objects())
         await warm_costs(reader, with_neighbours(POST))
-        assert sum(type(each) is Shelf for each in gc.get_objects()) <= before
+        assert sum(type(each) is Loaded for each in gc.get_objects()) <= before
     finally:
         gc.enable()

@@ -12,7 +12,7 @@ import pytest
 from filelock import FileLock
 from playwright.async_api import async_playwright, expect
 
-from fanline.local.redis import CACHE_CONFIG, RedisServer
+from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 from tests.browser.pages import CLIENT, PASSWORD, TIMELINE_CAP, Site, until_connection
 from tests.support.processes import run_fanline, serve, worker
 from tests.support.servers import temporary_folder

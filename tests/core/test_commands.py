@@ -1,9 +1,9 @@
 import asyncio
 
-from fanline.accounts.sessions import authenticate
-from fanline.cache import keys
-from fanline.graph.follows import follow
-from fanline.ids import global_post_id
+from fanline.base.ids import global_post_id
+from fanline.stores.cache import keys
+from fanline.usecases.follows import follow
+from fanline.usecases.sessions import authenticate
 from tests.support.processes import run_fanline
 
 

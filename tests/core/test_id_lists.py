@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from fanline.cache import keys
-from fanline.cache.id_lists import IdLists, from_newest
-from fanline.ids import MAX_ID
-from fanline.timeline.pulling import pull_ids
+from fanline.base.ids import MAX_ID
+from fanline.feeds.pulling import pull_ids
+from fanline.stores.cache import keys
+from fanline.stores.cache.id_lists import IdLists, from_newest
 
 # Neighbours up here are one and the same double, and the low half of the id wraps among them.
 BASE = (1 << 62) + (1 << 32) - 100
@@ -23,7 +23,7 @@ def holding(descending_ids):
 @pytest.mark.parametrize("cap", [1, 2, 3, 10, 200])
 async def test_a_list_stays_complete_above_its_floor_whatever_the_order_of_pushes(world, cap):
     chance = random.Random(cap)
-    lists = IdLists(world.services, keys.home_list, cap)
+    lists = IdLists(world.services.cache, keys.home_list, cap)
     everything = set(chance.sample(range(BASE, BASE + 50), 5))
     await lists.get([1], holding(sorted(everything, reverse=True)))
 
@@ -39,7 +39,7 @@ async def test_a_list_stays_complete_above_its_floor_whatever_the_order_of_pushe
 
 
 async def test_neither_reads_nor_pushes_extend_a_lists_life(world):
-    lists = IdLists(world.services, keys.home_list, 3)
+    lists = IdLists(world.services.cache, keys.home_list, 3)
     await lists.get([1], holding([BASE]))
     expiry = await world.cache_redis.pexpiretime(keys.home_list(1))
 

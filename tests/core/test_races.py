@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from fanline.cache import keys
-from fanline.graph.follows import follow, unfollow
-from fanline.posts.deletion import delete_post
-from fanline.posts.records import POSTS
-from fanline.posts.writing import Draft, create_post
-from fanline.timeline.lists import home_lists
+from fanline.feeds.lists import home_lists
+from fanline.model.posts import POSTS
+from fanline.stores.cache import keys
+from fanline.usecases.follows import follow, unfollow
+from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.posting import Draft, create_post
 
 
 @asynccontextmanager
@@ -161,7 +161,7 @@ async def test_a_retried_mutation_does_the_cache_step_that_the_first_try_missed(
         raise RuntimeError("killed after the commit")
 
     with monkeypatch.context() as patch:
-        patch.setattr("fanline.outbox.changes.update_cache", die)
+        patch.setattr("fanline.usecases.transactions.update_cache", die)
         with pytest.raises(RuntimeError):
             await follow(world.services, bob, alice)
     assert await world.timeline(bob) == []
@@ -169,7 +169,7 @@ async def test_a_retried_mutation_does_the_cache_step_that_the_first_try_missed(
     assert await world.timeline(bob) == [old]
 
     with monkeypatch.context() as patch:
-        patch.setattr("fanline.outbox.changes.update_cache", die)
+        patch.setattr("fanline.usecases.transactions.update_cache", die)
         with pytest.raises(RuntimeError):
             await create_post(world.services, bob, draft)
     new = await create_post(world.services, bob, draft)

@@ -4,10 +4,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from fanline.ids import REPOST_BIT, created_at, first_id_at
-from fanline.posts.reposts import repost
-from fanline.storage.partitions import ensure_partitions
-from fanline.storage.tables import Base
+from fanline.base.ids import REPOST_BIT, created_at, first_id_at
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.postgres.tables.base import Base
+from fanline.usecases.reposts import repost
 
 
 def is_not_a_partition(name, kind, _):

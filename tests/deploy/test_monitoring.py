@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 from prometheus_client import REGISTRY
 
-from fanline.metrics import status
-from fanline.metrics.exposition import Scrape
-from fanline.metrics.stores import Backlog
-from fanline.outbox.events import Consumer
+from fanline.edge.metrics import status
+from fanline.edge.metrics.exposition import Scrape
+from fanline.edge.metrics.stores import Backlog
+from fanline.model.events import Consumer
 from tests.support.tools import program
 
 HERE = Path(__file__).parent

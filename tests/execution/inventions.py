@@ -13,7 +13,7 @@ from graphql import (
     is_leaf_type,
 )
 
-from fanline.errors import Forbidden
+from fanline.base.errors import Forbidden
 
 SCALARS = {
     "String": ["", "text", "猫"],

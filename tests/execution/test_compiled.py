@@ -20,11 +20,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
-from fanline.execution.compiled import CompiledExecutor
-from fanline.execution.documents import PLANS_PER_OPERATION
-from fanline.execution.engine import Engine
-from fanline.execution.errors import format_field_error, place_of
-from fanline.execution.requests import OperationRequest
+from fanline.edge.execution.compiled import CompiledExecutor
+from fanline.edge.execution.documents import PLANS_PER_OPERATION
+from fanline.edge.execution.errors import format_field_error, place_of
+from fanline.edge.execution.requests import OperationRequest
+from fanline.resolvers.root import build_engine
 from fanline.settings import Settings
 from tests.execution.documents import documents, variables
 from tests.execution.inventions import FAULTS, SCALARS, Inventor, definition_of, invent_results
@@ -34,7 +34,7 @@ PAGE = "{ homeTimeline { edges { cursor node { __typename id likeCount author { 
 
 
 def inventing_engine(**overrides):
-    engine = Engine(Settings(**UNLIMITED, **overrides))
+    engine = build_engine(Settings(**UNLIMITED, **overrides))
     invent_results(engine.schema._schema)
     return engine
 
@@ -60,7 +60,7 @@ def examples(count):
 def unmasked(monkeypatch):
     """Compares the errors themselves, since two that are masked look the same."""
     monkeypatch.setattr(
-        "fanline.execution.operation.format_field_error",
+        "fanline.edge.execution.operation.format_field_error",
         lambda error: error.formatted | place_of(error),
     )
 
@@ -171,7 +171,7 @@ def test_plans_are_bounded_and_keep_none_of_a_viewers_variables():
 
 
 async def test_a_null_condition_is_the_clients_mistake(monkeypatch):
-    monkeypatch.setattr("fanline.execution.operation.format_field_error", format_field_error)
+    monkeypatch.setattr("fanline.edge.execution.operation.format_field_error", format_field_error)
     request = OperationRequest(
         "query ($c: Boolean = true) { __typename @skip(if: $c) }", {"c": None}
     )

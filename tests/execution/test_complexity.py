@@ -4,14 +4,14 @@ import tracemalloc
 import pytest
 from graphql import get_introspection_query
 
-from fanline.execution.engine import Engine
-from fanline.execution.errors import Refused
-from fanline.execution.requests import OperationRequest
+from fanline.edge.execution.errors import Refused
+from fanline.edge.execution.requests import OperationRequest
+from fanline.resolvers.root import build_engine
 from fanline.settings import Settings
 from tests.execution.inventions import invent_results
 
-ENGINE = Engine(Settings())
-FREE_OF_CHARGE = Engine(Settings(max_cost=1))
+ENGINE = build_engine(Settings())
+FREE_OF_CHARGE = build_engine(Settings(max_cost=1))
 
 
 def refusal(query, variables=None, engine=ENGINE):
@@ -156,13 +156,15 @@ def test_a_cycle_of_fragments_is_named():
 
 async def test_introspection_passes_even_under_a_low_depth_limit():
     query = get_introspection_query(True, True, True, True, True)
-    response = await Engine(Settings(max_depth=3)).prepare(OperationRequest(query)).execute(None)
+    response = (
+        await build_engine(Settings(max_depth=3)).prepare(OperationRequest(query)).execute(None)
+    )
     assert list(response) == ["data"]
     assert "Post" in [type_["name"] for type_ in response["data"]["__schema"]["types"]]
 
 
 async def test_endless_new_documents_stay_within_the_cache_setting():
-    engine = Engine(Settings(document_cache_bytes=800_000))
+    engine = build_engine(Settings(document_cache_bytes=800_000))
     invent_results(engine.schema._schema)
 
     async def run(number):

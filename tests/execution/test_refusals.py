@@ -4,13 +4,13 @@ import msgspec
 import pytest
 from structlog.testing import capture_logs
 
-from fanline.errors import RateLimited
-from fanline.execution.engine import Engine
-from fanline.execution.errors import Refused
-from fanline.execution.requests import OperationRequest
+from fanline.base.errors import RateLimited
+from fanline.edge.execution.errors import Refused
+from fanline.edge.execution.requests import OperationRequest
+from fanline.resolvers.root import build_engine
 from fanline.settings import Settings
 
-ENGINE = Engine(Settings())
+ENGINE = build_engine(Settings())
 
 SIGN_IN = "mutation ($input: SignInInput!) { signIn(input: $input) { token } }"
 POST = "mutation ($input: CreatePostInput!) { createPost(input: $input) { post { id } } }"
@@ -102,7 +102,7 @@ async def failure_of(exception):
     def fail(*_):
         raise exception
 
-    engine = Engine(Settings())
+    engine = build_engine(Settings())
     engine.schema._schema.query_type.fields["viewer"].resolve = fail
     response = await engine.prepare(OperationRequest("{ viewer { __typename } }")).execute(None)
     assert response["data"] == {"viewer": None}

@@ -112,5 +112,5 @@ async def test_a_crowd_of_cold_readers_takes_turns_at_the_database(crowd):
         await asyncio.sleep(0.05)
     assert len(await readers) == 300
     assert not crowd.gateway.errors
-    # Each process also has a connection for its pulse.
+    # Each process also has a connection for its state.
     assert 0 < most <= len(deployment.parts) * (POOL_SIZE + 1)

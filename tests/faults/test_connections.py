@@ -8,11 +8,11 @@ import uvloop
 from arq.constants import job_key_prefix
 from sqlalchemy import text
 
-from fanline.outbox.queue import connect_queue
-from fanline.services import open_database
+from fanline.base.tasks import in_background
 from fanline.settings import Settings
-from fanline.storage.engines import DatabaseUnavailable
-from fanline.tasks import in_background
+from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.queue import connect_queue
+from fanline.stores.services import open_database
 from fanline.workers.jobs import JOBS
 from fanline.workers.runner import keep_working
 from tests.support.deployment import until

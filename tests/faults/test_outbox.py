@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fanline.outbox.entries import MAX_ATTEMPTS
+from fanline.stores.event_log import MAX_ATTEMPTS
 from tests.support.crowd import crowd_of
 from tests.support.deployment import stores, together, until
 

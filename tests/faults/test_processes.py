@@ -6,7 +6,7 @@ import time
 import pytest
 import redis
 
-from fanline.cache import keys
+from fanline.stores.cache import keys
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together, until
 from tests.support.people import Person

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 from sqlalchemy import text
 
-from fanline.services import open_database, open_services
 from fanline.settings import Settings
-from fanline.storage.engines import DatabaseUnavailable
+from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.services import open_database, open_services
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together, until
 from tests.support.people import HOME
@@ -89,7 +89,7 @@ async def test_a_frozen_postgres_holds_nobody_for_ever(crowd):
 
         def every_way():
             calls = (write(), write(), database.rows(ANYTHING), database.scan(ANYTHING))
-            return asyncio.gather(*calls, services.pulse.refresh(), return_exceptions=True)
+            return asyncio.gather(*calls, services.state.refresh(), return_exceptions=True)
 
         async def all_work():
             return not any(isinstance(outcome, Exception) for outcome in await every_way())

@@ -1,4 +1,4 @@
-from fanline.accounts.sessions import create_session
+from fanline.usecases.sessions import create_session
 
 TRIVIAL = {"query": "{ __typename }"}
 NEW_TYPE = {"Accept": "application/graphql-response+json"}

@@ -9,7 +9,7 @@ from graphql import get_named_type, is_input_object_type, is_list_type, is_non_n
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from fanline.execution.schema import build_schema
+from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
 from tests.execution.documents import documents
 from tests.http.calls import codes, signed_in

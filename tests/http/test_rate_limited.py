@@ -1,6 +1,6 @@
 import pytest
 
-from fanline.limits import counters
+from fanline.edge.limits import counters
 from tests.http.calls import TRIVIAL, codes, signed_in
 from tests.support.world import SERVICE_KEY
 

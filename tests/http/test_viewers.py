@@ -8,13 +8,13 @@ from graphql import parse, print_ast, separate_operations
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from fanline.execution.documents import check_document
-from fanline.execution.schema import build_schema
-from fanline.graph.follows import approve_follower, follow
-from fanline.graph.shields import block, mute
-from fanline.posts.likes import like
-from fanline.posts.reposts import repost
+from fanline.edge.execution.documents import check_document
+from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
+from fanline.usecases.follows import approve_follower, follow
+from fanline.usecases.likes import like
+from fanline.usecases.mutes_and_blocks import block, mute
+from fanline.usecases.reposts import repost
 from tests.execution.documents import documents, variables
 from tests.http.calls import codes, signed_in
 

@@ -2,12 +2,12 @@ import itertools
 
 import pytest
 
-from fanline.imports.follows import FollowsImporter
-from fanline.imports.likes import LikesImporter
-from fanline.imports.options import ImportOptions
-from fanline.imports.posts import PostsImporter
-from fanline.imports.run import run_import
-from fanline.imports.users import UsersImporter
+from fanline.tools.imports.follows import FollowsImporter
+from fanline.tools.imports.likes import LikesImporter
+from fanline.tools.imports.options import ImportOptions
+from fanline.tools.imports.posts import PostsImporter
+from fanline.tools.imports.run import run_import
+from fanline.tools.imports.users import UsersImporter
 
 IMPORTERS = {
     "users": UsersImporter,
@@ -20,8 +20,8 @@ IMPORTERS = {
 @pytest.fixture
 def load(world, tmp_path, monkeypatch):
     """Imports a path, or a file with the given text, and returns the report."""
-    # The world shares the import's pulse, so there is no other process to wait for.
-    monkeypatch.setattr("fanline.imports.run.MAX_AGE_SECONDS", 0)
+    # The world shares the import's state, so there is no other process to wait for.
+    monkeypatch.setattr("fanline.tools.imports.run.MAX_AGE_SECONDS", 0)
     numbers = itertools.count()
 
     async def load(kind, content, into=world, **options):

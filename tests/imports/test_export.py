@@ -1,17 +1,17 @@
 import pytest
 
-from fanline.accounts.deletion import delete_account
-from fanline.accounts.external import set_suspended, upsert_user
-from fanline.accounts.profiles import update_profile
-from fanline.errors import CommandFailed
-from fanline.exports.run import export
-from fanline.graph.follows import follow
-from fanline.graph.shields import block, mute
-from fanline.posts.deletion import delete_post
-from fanline.posts.details import load_details
-from fanline.posts.likes import like
-from fanline.posts.reposts import repost
-from fanline.posts.rules import Media
+from fanline.base.errors import CommandFailed
+from fanline.model.details import load_details
+from fanline.model.post_rules import Media
+from fanline.tools.export import export
+from fanline.usecases.accounts import update_profile
+from fanline.usecases.erasure import delete_account
+from fanline.usecases.external import set_suspended, upsert_user
+from fanline.usecases.follows import follow
+from fanline.usecases.likes import like
+from fanline.usecases.mutes_and_blocks import block, mute
+from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.reposts import repost
 
 
 async def build_a_community(world, load):

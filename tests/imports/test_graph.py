@@ -3,13 +3,13 @@ import csv
 
 import pytest
 
-from fanline.accounts.credentials import sign_up
-from fanline.accounts.deletion import delete_account
-from fanline.errors import CommandFailed, ServiceUnavailable
-from fanline.graph.follows import follow
-from fanline.graph.shields import block
-from fanline.imports import accounts, follow_merging
-from fanline.imports.options import AccountKey
+from fanline.base.errors import CommandFailed, ServiceUnavailable
+from fanline.tools.imports import accounts, follow_merging
+from fanline.tools.imports.options import AccountKey
+from fanline.usecases.credentials import sign_up
+from fanline.usecases.erasure import delete_account
+from fanline.usecases.follows import follow
+from fanline.usecases.mutes_and_blocks import block
 from tests.support.deployment import until
 
 

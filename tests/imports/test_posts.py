@@ -4,11 +4,11 @@ import zipfile
 
 import pytest
 
-from fanline.errors import CommandFailed
-from fanline.ids import parse_post_id
-from fanline.posts.deletion import delete_post
-from fanline.posts.details import load_details
-from fanline.posts.rules import Media
+from fanline.base.errors import CommandFailed
+from fanline.base.ids import parse_post_id
+from fanline.model.details import load_details
+from fanline.model.post_rules import Media
+from fanline.usecases.post_deletion import delete_post
 
 HEADER = "id,author,text,created_at,reply_to,quote_of,repost_of\n"
 THREAD = [

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fanline.errors import BadUserInput, CommandFailed
-from fanline.imports.follows import FollowsImporter
-from fanline.imports.options import ImportOptions
-from fanline.imports.posts import PostsImporter
-from fanline.imports.reading.columns import POSTS as POST_COLUMNS
-from fanline.imports.reading.dates import DateReader
-from fanline.imports.reading.lines import MAX_LINE_LENGTH, read_lines
-from fanline.imports.reading.records import read_records
-from fanline.imports.report import Report
-from fanline.imports.users import UsersImporter
+from fanline.base.errors import BadUserInput, CommandFailed
+from fanline.tools.imports.follows import FollowsImporter
+from fanline.tools.imports.options import ImportOptions
+from fanline.tools.imports.posts import PostsImporter
+from fanline.tools.imports.reading.columns import POSTS as POST_COLUMNS
+from fanline.tools.imports.reading.dates import DateReader
+from fanline.tools.imports.reading.lines import MAX_LINE_LENGTH, read_lines
+from fanline.tools.imports.reading.records import read_records
+from fanline.tools.imports.report import Report
+from fanline.tools.imports.users import UsersImporter
 
 
 def read(kind, content, **options):

@@ -3,8 +3,8 @@ import secrets
 
 import aiohttp
 
-from fanline.accounts.sessions import create_session
-from fanline.ids import global_post_id
+from fanline.base.ids import global_post_id
+from fanline.usecases.sessions import create_session
 from tests.support.deployment import together, until
 from tests.support.gateway import Gateway
 from tests.support.listener import Listener

@@ -1,7 +1,7 @@
 import pytest
 
-from fanline.limits.addresses import ClientAddresses, subscriber_of
-from fanline.limits.origins import origin_allowed
+from fanline.edge.limits.addresses import ClientAddresses, subscriber_of
+from fanline.edge.limits.origins import origin_allowed
 from fanline.settings import Settings
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from fanline.limits.rules import DEFAULT_RULES, Action, Per, Rate, parse_rules
 from fanline.settings import Settings
 from fanline.settings.limits import LimitSettings
+from fanline.settings.rates import DEFAULT_RULES, Action, Per, Rate, parse_rules
 
 MANUAL = Path(__file__).parents[2] / "docs" / "limits.md"
 

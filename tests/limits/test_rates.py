@@ -6,11 +6,12 @@ from contextlib import AsyncExitStack
 import pytest
 from redis.asyncio import Redis
 
-from fanline.errors import RateLimited
-from fanline.limits import counters
-from fanline.limits.rates import Action, RateLimiter
-from fanline.local.redis import RedisServer
+from fanline.base.errors import RateLimited
+from fanline.edge.limits import counters
+from fanline.edge.limits.rates import RateLimiter
 from fanline.settings import Settings
+from fanline.settings.rates import Action
+from fanline.tools.local.redis import RedisServer
 
 ANOTHER_PROCESS = """
 import asyncio, sys

@@ -5,7 +5,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 import pytest
 import uvicorn
 
-from fanline.live.hub import open_hub
+from fanline.feeds.live.hub import open_hub
+from fanline.resolvers.context import ApiProcess
 from fanline.server.app import Endpoints
 from fanline.server.middleware import wrap
 from fanline.server.serving import server_config
@@ -13,9 +14,10 @@ from tests.live.scene import Scene
 
 
 @asynccontextmanager
-async def serving(services, hub):
+async def serving(process):
     """The real server's configuration, in this process, so that tests can see its hub."""
-    config = server_config(wrap(Endpoints(services, hub), services.settings), services.settings)
+    settings = process.services.settings
+    config = server_config(wrap(Endpoints(process), settings), settings)
     config.lifespan = "off"
     server = uvicorn.Server(config)
     server.capture_signals = nullcontext
@@ -38,7 +40,8 @@ async def make_scene(make_world):
             world = await make_world(**settings)
             scene = Scene(world, await stack.enter_async_context(open_hub(world.services)), stack)
             if served:
-                server = serving(world.services, scene.hub)
+                scene.process = ApiProcess(world.services, scene.hub)
+                server = serving(scene.process)
                 scene.server, scene.port = await stack.enter_async_context(server)
             await scene.hub.settle()
             return scene

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
-from fanline.accounts.sessions import authenticate, create_session
-from fanline.graph.follows import follow
-from fanline.live.changes import Added, CaughtUp, Removed
+from fanline.feeds.live.changes import Added, CaughtUp, Removed
+from fanline.usecases.follows import follow
+from fanline.usecases.sessions import authenticate, create_session
 from tests.live.sockets import Socket
 
 
@@ -91,7 +91,7 @@ class Phone:
         world, viewer = self.scene.world, self.caller.account_id
         # A cursor's time runs a little early, which would replay what came just before it.
         now = (await world.sql("SELECT extract(epoch FROM clock_timestamp()) * 1e6"))[0][0]
-        await eventually(lambda: world.services.pulse.time_microseconds() > now)
+        await eventually(lambda: world.services.state.time_microseconds() > now)
         self.position = (await world.page(viewer)).position
         self.posts = set(await world.timeline(viewer, 100))
 

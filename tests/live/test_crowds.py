@@ -1,12 +1,12 @@
 """Many sockets, many posts, and clients that do not read."""
 
-from fanline.graph.shields import block
-from fanline.ids import global_post_id
-from fanline.live import audience
-from fanline.outbox.events import PostCreated
-from fanline.posts.likes import like
-from fanline.posts.reposts import repost
-from fanline.storage.engines import DatabaseUnavailable
+from fanline.base.ids import global_post_id
+from fanline.feeds.live import audience
+from fanline.model.events import PostCreated
+from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.usecases.likes import like
+from fanline.usecases.mutes_and_blocks import block
+from fanline.usecases.reposts import repost
 from tests.live.scene import eventually
 from tests.live.sockets import events_query
 
@@ -159,7 +159,7 @@ async def test_an_unanswered_ping_closes_with_a_code_after_which_clients_reconne
     served = await make_scene(served=True, live_ping_seconds=0.3)
     socket = await served.socket(await served.token(await served.world.account("reader")))
     socket.connection.transport.pause_reading()
-    await eventually(lambda: not served.hub.seats)
+    await eventually(lambda: not served.process.connections)
     socket.connection.transport.resume_reading()
     assert await socket.close_code() == 1013
 

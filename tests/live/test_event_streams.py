@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 
 import httpx
 
-from fanline.accounts.sessions import authenticate, sign_out
-from fanline.graph.shields import mute
-from fanline.outbox import changes
+from fanline.usecases import transactions
+from fanline.usecases.mutes_and_blocks import mute
+from fanline.usecases.sessions import authenticate, sign_out
 from tests.live.scene import eventually
 from tests.live.sockets import events_query
 
@@ -85,7 +85,9 @@ async def test_a_quiet_stream_gets_comments_counts_as_a_socket_and_leaves_nothin
         assert [await anext(response.lines) for _ in range(5)] == ["", ":", "", ":", ""]
         async with event_stream(served, token) as second:
             assert second.status_code == 429
-    await eventually(lambda: not (served.hub.seats or served.hub.routes or served.hub.sessions))
+    await eventually(
+        lambda: not (served.process.connections or served.hub.routes or served.hub.sessions)
+    )
 
 
 async def test_a_committed_mutation_gets_its_answer_through_a_shutdown(served, monkeypatch):
@@ -96,7 +98,7 @@ async def test_a_committed_mutation_gets_its_answer_through_a_shutdown(served, m
         committed.set()
         await go_on.wait()
 
-    monkeypatch.setattr(changes, "update_cache", slow_cache_step)
+    monkeypatch.setattr(transactions, "update_cache", slow_cache_step)
     mutation = 'mutation { createPost(input: {text: "once"}) { post { text } } }'
     async with event_stream(served, token, mutation) as response:
         await committed.wait()

@@ -9,9 +9,9 @@ import pytest
 from gql import Client, GraphQLRequest
 from gql.transport.websockets import WebsocketsTransport
 
-from fanline.accounts.sessions import create_session
-from fanline.graph.follows import follow
 from fanline.settings import Settings
+from fanline.usecases.follows import follow
+from fanline.usecases.sessions import create_session
 from tests.live.sockets import Socket, events_query
 from tests.support.deployment import redis_command, stores, together, until
 from tests.support.node import install_packages, run_node

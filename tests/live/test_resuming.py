@@ -5,16 +5,16 @@ import asyncio
 import pytest
 from sqlalchemy import text
 
-from fanline.accounts.sessions import sign_out
-from fanline.errors import ServiceUnavailable, Unauthenticated
-from fanline.graph.shields import block
-from fanline.live import hub, opening
-from fanline.outbox.changes import changing
-from fanline.outbox.events import PostCreated
-from fanline.posts.deletion import delete_post
-from fanline.posts.records import POSTS
-from fanline.storage.engines import DatabaseUnavailable
-from fanline.storage.pulse import start_generation
+from fanline.base.errors import ServiceUnavailable, Unauthenticated
+from fanline.feeds.live import hub, opening
+from fanline.model.events import PostCreated
+from fanline.model.posts import POSTS
+from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.system_state import start_generation
+from fanline.usecases.mutes_and_blocks import block
+from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.sessions import sign_out
+from fanline.usecases.transactions import transaction
 
 
 async def test_what_was_missed_comes_first_and_only_as_it_stands_now(scene):
@@ -71,7 +71,7 @@ async def test_a_post_that_commits_late_with_a_lower_id_arrives(scene, away):
     await scene.world.post(ann)
     await scene.settle()
     phone = await scene.phone(reader)
-    async with changing(scene.services) as slow:
+    async with transaction(scene.services) as slow:
         insert = "INSERT INTO posts (id, author_id, text) VALUES (next_post_id(false), :ann, '')"
         early = (await slow.run(text(f"{insert} RETURNING id"), ann=ann)).scalar()
         slow.emit(PostCreated(ann, early))
@@ -127,7 +127,7 @@ async def test_a_new_generation_resets_open_streams_and_old_cursors(make_scene):
     phone = await scene.phone(reader)
     async with scene.services.database.write() as connection:
         await start_generation(connection)
-    await scene.services.pulse.refresh()
+    await scene.services.state.refresh()
 
     assert await phone.hear() == ["TIMELINE_REBUILT"]
     assert await phone.resume() == ["TIMELINE_REBUILT"]
@@ -208,7 +208,7 @@ async def test_a_database_outage_in_the_middle_of_an_event_loses_nothing(scene, 
     get, failures = POSTS.get, [DatabaseUnavailable(), DatabaseUnavailable()]
 
     async def fail_twice(services, ids):
-        if failures and isinstance(ids, set):  # As a shelf asks, and a worker does not.
+        if failures and isinstance(ids, set):  # As a loaded asks, and a worker does not.
             raise failures.pop()
         return await get(services, ids)
 

@@ -2,16 +2,16 @@
 
 import pytest
 
-from fanline.accounts.deletion import delete_account
-from fanline.accounts.external import set_suspended
-from fanline.accounts.profiles import update_profile
-from fanline.graph.follows import follow, unfollow
-from fanline.graph.shields import block, mute
-from fanline.live import reposters
-from fanline.outbox.events import PostCreated
-from fanline.posts.deletion import delete_post
-from fanline.posts.reposts import repost, undo_repost
-from fanline.timeline import rules
+from fanline.feeds import rules
+from fanline.feeds.live import reposters
+from fanline.model.events import PostCreated
+from fanline.usecases.accounts import update_profile
+from fanline.usecases.erasure import delete_account
+from fanline.usecases.external import set_suspended
+from fanline.usecases.follows import follow, unfollow
+from fanline.usecases.mutes_and_blocks import block, mute
+from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.reposts import repost, undo_repost
 
 RESET = ["RELATIONSHIPS_CHANGED"]
 

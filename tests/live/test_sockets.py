@@ -8,14 +8,14 @@ import weakref
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from fanline.accounts.credentials import change_password, sign_up
-from fanline.accounts.deletion import delete_account
-from fanline.accounts.external import set_suspended
-from fanline.accounts.profiles import update_profile
-from fanline.accounts.sessions import authenticate, sign_out
-from fanline.graph.shields import mute
-from fanline.ids import global_post_id
-from fanline.posts.deletion import delete_post
+from fanline.base.ids import global_post_id
+from fanline.usecases.accounts import update_profile
+from fanline.usecases.credentials import change_password, sign_up
+from fanline.usecases.erasure import delete_account
+from fanline.usecases.external import set_suspended
+from fanline.usecases.mutes_and_blocks import mute
+from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.sessions import authenticate, sign_out
 from tests.live.scene import eventually
 from tests.live.sockets import events_query
 
@@ -183,7 +183,7 @@ async def test_operations_per_socket_and_sockets_per_account_are_limited(make_sc
     assert await third.close_code() == 4420
     await served.socket(await served.token(bob))
     await second.abort()
-    await eventually(lambda: len(served.hub.seats) == 2)
+    await eventually(lambda: len(served.process.connections) == 2)
     await served.socket(await served.token(reader))
 
 
@@ -236,7 +236,7 @@ async def test_closed_sockets_leave_nothing_behind(served):
         await socket.start(events_query(), "in mid-replay")
         await socket.abort()
     await eventually(lambda: not server_tasks() and not served.server.server_state.connections)
-    assert not any([served.hub.routes, served.hub.sessions, served.hub.seats])
+    assert not any([served.hub.routes, served.hub.sessions, served.process.connections])
 
 
 @pytest.mark.parametrize("ending", ["close", "abort", "reset", "sign out"])

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fanline.demo import cast
-from fanline.demo.story import Story
-from fanline.local import programs
-from fanline.posts.writing import Draft
+from fanline.tools.demo import cast
+from fanline.tools.demo.story import Story
+from fanline.tools.local import programs
+from fanline.usecases.posting import Draft
 from tests.support.processes import run_fanline
 from tests.support.servers import temporary_folder
 from tests.support.stack import Up, eventually

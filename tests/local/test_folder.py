@@ -5,12 +5,12 @@ from subprocess import PIPE, Popen
 import psutil
 import pytest
 
-from fanline.errors import CommandFailed
-from fanline.local import folder as folder_module
-from fanline.local.discovery import ENVIRONMENT_FILE, running_environment
-from fanline.local.folder import hold_folder
-from fanline.local.privileges import servers_can_enter
-from fanline.local.supervisor import Supervisor
+from fanline.base.errors import CommandFailed
+from fanline.tools.local import folder as folder_module
+from fanline.tools.local.discovery import ENVIRONMENT_FILE, running_environment
+from fanline.tools.local.folder import hold_folder
+from fanline.tools.local.privileges import servers_can_enter
+from fanline.tools.local.supervisor import Supervisor
 
 
 def test_secrets_and_ports_are_kept_unless_a_port_is_taken(server_folder):

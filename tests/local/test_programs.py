@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fanline.local import fetch, programs
+from fanline.tools.local import fetch, programs
 
 
 @pytest.fixture

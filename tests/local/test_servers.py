@@ -7,10 +7,10 @@ import psutil
 import pytest
 import redis
 
-from fanline.errors import CommandFailed
-from fanline.local.child import is_alive
-from fanline.local.postgres import NOT_DURABLE, PostgresServer
-from fanline.local.redis import RedisServer
+from fanline.base.errors import CommandFailed
+from fanline.tools.local.child import is_alive
+from fanline.tools.local.postgres import NOT_DURABLE, PostgresServer
+from fanline.tools.local.redis import RedisServer
 from tests.support.stack import eventually
 
 

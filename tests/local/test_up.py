@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from fanline.local import programs
-from fanline.local.child import is_alive
+from fanline.tools.local import programs
+from fanline.tools.local.child import is_alive
 from tests.support.processes import run_fanline
 from tests.support.servers import temporary_folder
 from tests.support.stack import Up, eventually

@@ -8,12 +8,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from starlette.routing import Router
 
-from fanline.errors import CommandFailed
-from fanline.local.ports import HOST, free_port
-from fanline.metrics import reports
-from fanline.metrics.exporting import worker_metrics
-from fanline.metrics.status import read_status
-from fanline.server.health import health_routes
+from fanline.base.errors import CommandFailed
+from fanline.edge.metrics import reports
+from fanline.edge.metrics.health import health_routes
+from fanline.edge.metrics.status import read_status
+from fanline.tools.local.ports import HOST, free_port
+from fanline.workers.metrics import worker_metrics
 from tests.support.deployment import until
 
 TOKEN = "a-token-for-prometheus"
@@ -33,7 +33,7 @@ async def samples(world, name, path="/metrics"):
 async def report_as(world, process, recent=(), seconds=60):
     report = reports.own_report(world.services, "worker")
     report.process, report.recent = process, dict(recent)
-    report.valid_until_microseconds = world.services.pulse.time_microseconds() + seconds * 10**6
+    report.valid_until_microseconds = world.services.state.time_microseconds() + seconds * 10**6
     await world.services.queue.redis.hset(reports.KEY, process, msgspec.msgpack.encode(report))
 
 

@@ -4,21 +4,20 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from fanline.accounts.deletion import delete_account
-from fanline.accounts.external import set_suspended
-from fanline.accounts.profiles import update_profile
-from fanline.cache import keys
-from fanline.errors import Forbidden, NotFound
-from fanline.graph import follows, shields
-from fanline.outbox import entries
-from fanline.outbox.events import Consumer
-from fanline.posts import likes, reposts
-from fanline.posts.deletion import delete_post
-from fanline.posts.details import load_details
-from fanline.storage.partitions import ensure_partitions
-from fanline.storage.pulse import start_generation
-from fanline.timeline.definition import defined_timeline
-from fanline.visibility import Viewpoint
+from fanline.base.errors import Forbidden, NotFound
+from fanline.feeds.definition import defined_timeline
+from fanline.model.details import load_details
+from fanline.model.events import Consumer
+from fanline.model.viewpoint import Viewpoint
+from fanline.stores import event_log
+from fanline.stores.cache import keys
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.system_state import start_generation
+from fanline.usecases import follows, likes, mutes_and_blocks, reposts
+from fanline.usecases.accounts import update_profile
+from fanline.usecases.erasure import delete_account
+from fanline.usecases.external import set_suspended
+from fanline.usecases.post_deletion import delete_post
 from fanline.workers.events import dispatchers
 from tests.model.reference import Post, Reference
 from tests.model.subscriber import Subscriber
@@ -130,10 +129,10 @@ class Simulation:
             "unfollow": (follows.unfollow, reference.unfollow),
             "approve": (follows.approve_follower, reference.approve),
             "remove": (follows.remove_follower, lambda *pair: reference.unfollow(*pair[::-1])),
-            "mute": (shields.mute, lambda *pair: reference.mutes.add(pair)),
-            "unmute": (shields.unmute, lambda *pair: reference.mutes.discard(pair)),
-            "block": (shields.block, reference.block),
-            "unblock": (shields.unblock, lambda *pair: reference.blocks.discard(pair)),
+            "mute": (mutes_and_blocks.mute, lambda *pair: reference.mutes.add(pair)),
+            "unmute": (mutes_and_blocks.unmute, lambda *pair: reference.mutes.discard(pair)),
+            "block": (mutes_and_blocks.block, reference.block),
+            "unblock": (mutes_and_blocks.unblock, lambda *pair: reference.blocks.discard(pair)),
         }[verb]
         refusal = None
         if not reference.is_active(target):
@@ -165,7 +164,7 @@ class Simulation:
     async def reset_cache(self):
         async with self.services.database.write() as connection:
             await start_generation(connection)
-        await self.services.pulse.refresh()
+        await self.services.state.refresh()
 
     async def run_job(self, pick, *, again):
         """Handles one outbox entry out of its turn, or one that was handled before."""
@@ -184,7 +183,7 @@ class Simulation:
 
     async def replay_recent_events(self):
         times = await self.world.sql("SELECT created_at FROM outbox ORDER BY id DESC LIMIT 30")
-        await entries.replay(self.services.database, times[-1].created_at)
+        await event_log.replay(self.services.database, times[-1].created_at)
 
     async def listen(self, account, updates, *, then_drop):
         subscriber = self.subscribers[account]

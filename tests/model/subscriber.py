@@ -1,8 +1,8 @@
 """A client that keeps its whole timeline up to date from pages and the stream."""
 
-from fanline.accounts.sessions import authenticate, create_session
-from fanline.errors import Unauthenticated
-from fanline.live.changes import Added, Removed, Reset
+from fanline.base.errors import Unauthenticated
+from fanline.feeds.live.changes import Added, Removed, Reset
+from fanline.usecases.sessions import authenticate, create_session
 
 
 class Subscriber:

@@ -11,9 +11,9 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from fanline.live.hub import open_hub
-from fanline.services import open_database
-from fanline.storage.revisions import migrate
+from fanline.feeds.live.hub import open_hub
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import open_database
 from tests.model.simulation import Simulation
 
 PEOPLE = 5

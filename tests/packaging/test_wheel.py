@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from fanline.local.programs import OPENSEARCH
+from fanline.tools.local.programs import OPENSEARCH
 from tests.support.stack import Up, eventually
 
 ROOT = Path(__file__).parents[2]

@@ -3,9 +3,9 @@
 import pytest
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from fanline.cache import keys
-from fanline.local.ports import HOST, free_port
-from fanline.local.redis import CACHE_CONFIG, RedisServer
+from fanline.stores.cache import keys
+from fanline.tools.local.ports import HOST, free_port
+from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together, until
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import asyncpg
 
-from fanline.local.ports import free_port
+from fanline.tools.local.ports import free_port
 from tests.support.deployment import together
 from tests.support.processes import run_fanline
 

@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from fanline.local.ports import HOST, free_port
+from fanline.tools.local.ports import HOST, free_port
 from tests.support.crowd import crowd_of
 from tests.support.deployment import stores, together, until
 from tests.support.pgbouncer import PgBouncer

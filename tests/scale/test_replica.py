@@ -6,8 +6,8 @@ import subprocess
 import asyncpg
 import pytest
 
-from fanline.local.postgres import PostgresServer
-from fanline.local.privileges import as_server_user, make_server_folder
+from fanline.tools.local.postgres import PostgresServer
+from fanline.tools.local.privileges import as_server_user, make_server_folder
 from tests.support.crowd import crowd_of
 from tests.support.deployment import POSTGRES_CONFIG, redis_command, stores, together, until
 

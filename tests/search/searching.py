@@ -2,7 +2,7 @@
 
 import asyncio
 
-from fanline.ids import global_post_id
+from fanline.base.ids import global_post_id
 from fanline.search import indexing
 from tests.support.people import nodes
 

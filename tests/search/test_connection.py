@@ -8,9 +8,9 @@ from base64 import b64encode
 import pytest
 from pydantic import ValidationError
 
-from fanline.errors import CommandFailed, SearchUnavailable
-from fanline.search.client import SearchClient
+from fanline.base.errors import CommandFailed, SearchUnavailable
 from fanline.settings import Settings
+from fanline.stores.opensearch import SearchClient
 
 
 @pytest.fixture(scope="module")

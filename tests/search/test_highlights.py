@@ -2,10 +2,10 @@ import pytest
 import regex
 from hypothesis import given, settings
 
-from fanline.search import tokens
+from fanline.base.text import tokens
+from fanline.base.text.entities import find_entities
 from fanline.search.highlights import find_highlights
 from fanline.search.query import Phrase, parse_query
-from fanline.text.entities import find_entities
 from tests.search.strategies import post_texts
 
 

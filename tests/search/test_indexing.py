@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from fanline.errors import SearchUnavailable
-from fanline.ids import parse_post_id
-from fanline.outbox import entries
-from fanline.outbox.events import PostsImported
+from fanline.base.errors import SearchUnavailable
+from fanline.base.ids import parse_post_id
+from fanline.base.tasks import in_background
+from fanline.model.events import PostsImported
 from fanline.search import layout, writing
-from fanline.tasks import in_background
+from fanline.stores import event_log
 from fanline.workers import search as indexer
 from tests.search.searching import (
     index,
@@ -28,7 +28,7 @@ LAST_YEAR = timedelta(days=365)
 async def record_import(site, ids):
     async with site.world.services.database.write() as connection:
         event = PostsImported(0, parse_post_id(ids[0]), parse_post_id(ids[-1]))
-        await entries.record(connection, [event])
+        await event_log.record(connection, [event])
 
 
 async def test_a_job_wakes_the_worker_without_the_sweep(site, monkeypatch):

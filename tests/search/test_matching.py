@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from hypothesis import given, settings
 
-from fanline.errors import BadUserInput
-from fanline.ids import created_at, parse_post_id
+from fanline.base.errors import BadUserInput
+from fanline.base.ids import created_at, parse_post_id
 from fanline.resolvers.cursors import CursorKind, encode_cursor
 from fanline.search.query import parse_query
 from tests.search.searching import SEARCH, index, search

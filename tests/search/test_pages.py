@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from fanline.ids import parse_user_id
+from fanline.base.ids import parse_user_id
 from tests.search.searching import index, indexed_ids, search
 from tests.support.people import refusal
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given, settings
 
-from fanline.errors import BadUserInput
-from fanline.ids import MAX_ID, first_id_at
+from fanline.base.errors import BadUserInput
+from fanline.base.ids import MAX_ID, first_id_at
 from fanline.search import clauses
 from fanline.search.query import Author, Exact, Period, Phrase, Term, parse_query
 from tests.search.strategies import typed_queries

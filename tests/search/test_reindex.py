@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from fanline.errors import CommandFailed
+from fanline.base.errors import CommandFailed
 from fanline.search import builds, rebuild, writing
 from tests.search.searching import index, index_names, indexed_ids, search
 from tests.support.processes import run_fanline

@@ -19,9 +19,9 @@ import httpx
 import pytest
 from sqlalchemy import Engine, event
 
-from fanline.ids import IMPORTED_BIT, first_id_at, global_post_id, parse_post_id, parse_user_id
+from fanline.base.ids import IMPORTED_BIT, first_id_at, global_post_id, parse_post_id, parse_user_id
 from fanline.server.app import open_app
-from fanline.storage.partitions import ensure_partitions
+from fanline.stores.postgres.partitions import ensure_partitions
 from tests.support.people import Client, Person
 from tests.support.world import SERVICE_KEY
 

@@ -10,13 +10,13 @@ from contextlib import ExitStack, asynccontextmanager
 import asyncpg
 import redis
 
-from fanline.local.postgres import PostgresServer
-from fanline.local.redis import CACHE_CONFIG, RedisServer
-from fanline.services import open_database, open_services
+from fanline.feeds.verification import sample_accounts, verify_timeline
 from fanline.settings import Settings
-from fanline.storage.housekeeping import make_partitions_ahead
-from fanline.storage.revisions import migrate
-from fanline.timeline.verification import sample_accounts, verify_timeline
+from fanline.stores.postgres.housekeeping import make_partitions_ahead
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import open_database, open_services
+from fanline.tools.local.postgres import PostgresServer
+from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 from tests.support.processes import run_fanline, serve, worker
 from tests.support.servers import temporary_folder
 

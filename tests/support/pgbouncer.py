@@ -2,10 +2,10 @@
 
 import signal
 
-from fanline.local.child import Child
-from fanline.local.ports import HOST, free_port, is_listening
-from fanline.local.postgres import USER
-from fanline.local.privileges import as_server_user, make_server_folder, write_server_file
+from fanline.tools.local.child import Child
+from fanline.tools.local.ports import HOST, free_port, is_listening
+from fanline.tools.local.postgres import USER
+from fanline.tools.local.privileges import as_server_user, make_server_folder, write_server_file
 from tests.support.tools import program
 
 

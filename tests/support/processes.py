@@ -18,8 +18,8 @@ import subprocess
 
 from pydantic import BaseModel, SecretStr
 
-from fanline.local.parts import Api, Part
-from fanline.local.privileges import make_temporary_folder
+from fanline.tools.local.parts import Api, Part
+from fanline.tools.local.privileges import make_temporary_folder
 
 _numbers = itertools.count()
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from fanline.local.ports import HOST, free_port
+from fanline.tools.local.ports import HOST, free_port
 
 
 class Relay:

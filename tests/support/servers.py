@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 import pytest
 from filelock import FileLock
 
-from fanline.local.opensearch import OpenSearchServer
-from fanline.local.postgres import NOT_DURABLE, PostgresServer
-from fanline.local.privileges import make_temporary_folder
-from fanline.local.programs import OPENSEARCH, ProgramUnavailable, fetch, postgres_bin
-from fanline.local.redis import CACHE_CONFIG, RedisServer
+from fanline.tools.local.opensearch import OpenSearchServer
+from fanline.tools.local.postgres import NOT_DURABLE, PostgresServer
+from fanline.tools.local.privileges import make_temporary_folder
+from fanline.tools.local.programs import OPENSEARCH, ProgramUnavailable, fetch, postgres_bin
+from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 
 
 @contextmanager

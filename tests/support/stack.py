@@ -7,9 +7,9 @@ import time
 import httpx
 import psutil
 
-from fanline.local.discovery import running_environment
-from fanline.local.parts import Part
-from fanline.local.ports import free_port
+from fanline.tools.local.discovery import running_environment
+from fanline.tools.local.parts import Part
+from fanline.tools.local.ports import free_port
 
 
 def eventually(condition, timeout_seconds=60):

@@ -6,15 +6,15 @@ import pytest
 from redis.asyncio import Redis
 from sqlalchemy import text
 
-from fanline.accounts.profiles import create_account
-from fanline.outbox.changes import changing
-from fanline.posts.writing import Draft, create_post
-from fanline.services import open_database, open_services
+from fanline.feeds.pages import home_page
+from fanline.model.viewpoint import Viewpoint
 from fanline.settings import Settings
-from fanline.storage.revisions import migrate
-from fanline.storage.tables import Base
-from fanline.timeline.pages import home_page
-from fanline.visibility import Viewpoint
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.postgres.tables.base import Base
+from fanline.stores.services import open_database, open_services
+from fanline.usecases.accounts import create_account
+from fanline.usecases.posting import Draft, create_post
+from fanline.usecases.transactions import transaction
 from fanline.workers.events import dispatchers
 
 SERVICE_KEY = "a-service-key-for-tests"
@@ -54,8 +54,8 @@ class World:
         assert not failed
 
     async def account(self, handle):
-        async with changing(self.services) as change:
-            return await create_account(change, handle)
+        async with transaction(self.services) as tx:
+            return await create_account(tx, handle)
 
     async def accounts(self, handles):
         return [await self.account(handle) for handle in handles.split()]

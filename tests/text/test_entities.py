@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fanline.text.entities import Entity, EntityKind, find_entities
+from fanline.base.text.entities import Entity, EntityKind, find_entities
 
 
 def values(text, kind):

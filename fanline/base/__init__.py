@@ -1,0 +1,1 @@
+"""What every layer needs: ids, errors, text and counters."""

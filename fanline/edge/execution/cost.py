@@ -1,0 +1,80 @@
+"""The cost of an operation: about how many objects it can return, with every list full."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphql import FieldNode, GraphQLField, IntValueNode, VariableNode
+
+DEFAULT_PAGE_SIZE = 20
+MAX_PAGE_SIZE = 100
+
+# A list that takes a trip to a store costs this much, even when it comes back empty.
+LOOKUP_COST = 10
+
+# Lists that have no page size. The last two belong to introspection.
+LIST_SIZES = {"ancestors": 40, "media": 4, "entities": 10, "types": 60, "fields": 5}
+# Ten entities is generous for a real post, but one made for the purpose has about a hundred.
+# That matters when each leads on to a connection.
+ENTITIES_AT_WORST = 100
+
+
+@dataclass(slots=True)
+class Cost:
+    """A selection. Only its lists are kept as a tree, so that totalling it per request is cheap."""
+
+    fixed: int = 0
+    lists: list["_List"] = field(default_factory=list)
+
+    def add_field(self, node: FieldNode, definition: GraphQLField | None) -> "Cost":
+        """Counts a field, and returns where to count what is selected under it."""
+        name = node.name.value
+        is_paged = definition is not None and "first" in definition.args
+        if is_paged or name == "ancestors":
+            self.fixed += LOOKUP_COST
+        if is_paged:
+            self.lists.append(_List(name, _page_sizes(node), DEFAULT_PAGE_SIZE, Cost()))
+            return self.lists[-1].item
+        if name in LIST_SIZES:
+            self.lists.append(_List(name, [], LIST_SIZES[name], Cost(fixed=1)))
+            return self.lists[-1].item
+        # A scalar comes with its object, but an alias makes another copy of it.
+        if node.selection_set or node.alias:
+            self.fixed += 1
+        return self
+
+    def total(self, variables: dict[str, Any]) -> int:
+        total = self.fixed
+        for inner in self.lists:
+            total += inner.size(variables) * inner.item.total(variables)
+        return total
+
+
+@dataclass(slots=True)
+class _List:
+    name: str
+    asked: list[int | str]
+    """The page sizes given: numbers, or the names of variables."""
+    usual: int
+    item: Cost
+
+    def size(self, variables: dict[str, Any]) -> int:
+        if self.name == "entities" and self.item.lists:
+            return ENTITIES_AT_WORST
+        for asked in self.asked:
+            size = variables.get(asked) if isinstance(asked, str) else asked
+            if size is not None:
+                # A size out of range is left for its resolver to refuse by name.
+                return max(1, min(size, MAX_PAGE_SIZE))
+        return self.usual
+
+
+def _page_sizes(node: FieldNode) -> list[int | str]:
+    sizes: list[int | str] = []
+    for argument in node.arguments or ():
+        if argument.name.value in ("first", "last"):
+            if isinstance(argument.value, VariableNode):
+                sizes.append(argument.value.name.value)
+            elif isinstance(argument.value, IntValueNode):
+                # Not validated yet, and Python refuses to read a very long number.
+                sizes.append(int(argument.value.value[:10]))
+    return sizes

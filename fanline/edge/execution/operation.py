@@ -1,0 +1,121 @@
+"""An operation that has passed every check, with its variables, ready to run."""
+
+from collections.abc import AsyncIterator
+from inspect import isawaitable
+from typing import Any, cast
+
+import strawberry
+from graphql import (
+    ExecutionResult,
+    OperationType,
+    create_source_event_stream,
+    default_field_resolver,
+    default_type_resolver,
+)
+from graphql.execution import Executor
+from graphql.execution.collect_fields import collect_fields
+from graphql.execution.values import VariableValues
+from strawberry.execution.is_awaitable import optimized_is_awaitable
+
+from fanline.edge.execution.compiled import CompiledExecutor, Complete, Plan
+from fanline.edge.execution.documents import PLANS_PER_OPERATION, Definition
+from fanline.edge.execution.errors import Refused, format_field_error
+
+Response = dict[str, Any]
+
+
+class Operation:
+    """Drives the schema's executor directly: `Schema.execute` would parse and validate again."""
+
+    __slots__ = ("_definition", "_event_field", "_plan", "_schema", "_variables", "kind", "name")
+
+    def __init__(
+        self, schema: strawberry.Schema, definition: Definition, variables: VariableValues
+    ) -> None:
+        self._schema = schema
+        self._definition = definition
+        self._variables = variables
+        self.kind = definition.node.operation
+        self.name = definition.node.name.value if definition.node.name else None
+        self._plan: Plan | None = None
+        self._event_field: tuple[str, Complete] | None = None
+        if schema.execution_context_class is CompiledExecutor:
+            self._plan = self._shared_plan()
+            if self.kind is OperationType.SUBSCRIPTION:
+                self._event_field = self._compile_event_field(self._plan)
+
+    async def execute(self, context: object) -> Response:
+        """Runs a query or a mutation."""
+        return await self.execute_event(None, context)
+
+    async def subscribe(self, context: object) -> AsyncIterator[Any]:
+        """The subscription's events as its resolver yields them, not executed yet."""
+        events = create_source_event_stream(self._executor(None, context))
+        if isawaitable(events):
+            events = await events
+        if isinstance(events, ExecutionResult):
+            raise Refused([format_field_error(error) for error in events.errors or ()])
+        return aiter(events)
+
+    def try_event(self, event: object) -> Response | None:
+        """The response to an event, if attributes alone give it. If not, use `execute_event`."""
+        if self._event_field is None:
+            return None
+        key, complete = self._event_field
+        try:
+            return {"data": {key: complete(event)}}
+        except Exception:
+            return None
+
+    async def execute_event(self, event: object, context: object) -> Response:
+        executor = self._executor(event, context)
+        outcome = executor.execute_operation()
+        result = cast(ExecutionResult, await outcome if isawaitable(outcome) else outcome)
+        if result.errors:
+            return {"data": result.data, "errors": list(map(format_field_error, result.errors))}
+        # Its helpers point back at it, which would keep all that the page loaded until the next
+        # garbage collection. After an error, fields may still be running and need them.
+        del executor.async_helpers
+        return {"data": result.data}
+
+    def _executor(self, root: object, context: object) -> Executor[Any]:
+        definition = self._definition
+        executor = self._schema.execution_context_class(
+            self._schema._schema,
+            definition.fragment_nodes,
+            definition.fragments,
+            root,
+            context,
+            definition.node,
+            self._variables,
+            default_field_resolver,
+            default_type_resolver,
+            default_field_resolver,
+            is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
+        )
+        if isinstance(executor, CompiledExecutor):
+            executor.plan = self._plan
+        return executor
+
+    def _shared_plan(self) -> Plan:
+        definition = self._definition
+        key = tuple(map(self._variables.coerced.get, definition.conditions))
+        plan = definition.plans.get(key)
+        if plan is None:
+            if len(definition.plans) >= PLANS_PER_OPERATION:
+                del definition.plans[next(iter(definition.plans))]
+            # The other variables are this viewer's, and must not outlive the request.
+            conditions = VariableValues({}, dict(zip(definition.conditions, key, strict=True)))
+            plan = Plan(self._schema._schema, definition.fragments, definition.node, conditions)
+            definition.plans[key] = plan
+        return plan
+
+    def _compile_event_field(self, plan: Plan) -> tuple[str, Complete]:
+        schema, definition = self._schema._schema, self._definition
+        root = schema.subscription_type
+        assert root is not None
+        # Validation has made sure that there is exactly one.
+        [(key, fields)] = collect_fields(
+            schema, definition.fragments, self._variables, root, definition.node
+        ).grouped_field_set.items()
+        return key, plan.completer(root.fields[fields[0].node.name.value].type, fields)

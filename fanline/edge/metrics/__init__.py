@@ -1,0 +1,1 @@
+"""How metrics and health get out of a deployment."""

@@ -1,1 +1,0 @@
-"""Everything that timelines are made of, written as files that the importers read back."""

@@ -1,1 +1,0 @@
-"""Follows, requests, mutes and blocks."""

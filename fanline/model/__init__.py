@@ -1,0 +1,1 @@
+"""Records, event kinds, and the rules as pure functions."""

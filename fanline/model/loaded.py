@@ -1,0 +1,36 @@
+"""The records that one operation or one live event has loaded, whoever may see them."""
+
+from collections.abc import Iterable
+
+from fanline.model.accounts import ACCOUNTS, AccountRecord
+from fanline.model.posts import POSTS, PostRecord
+from fanline.stores.services import Services
+
+
+class Loaded:
+    """With each post it holds the author and, for a repost, the original and its author."""
+
+    __slots__ = ("_known_account_ids", "_known_post_ids", "accounts", "posts", "services")
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.posts: dict[int, PostRecord] = {}
+        self.accounts: dict[int, AccountRecord] = {}
+        self._known_post_ids: set[int] = set()
+        self._known_account_ids: set[int] = set()
+
+    async def load_posts(self, post_ids: Iterable[int]) -> None:
+        if not (wanted := set(post_ids) - self._known_post_ids):
+            return
+        posts = await POSTS.get(self.services, wanted)
+        originals = {post.repost_of_id for post in posts.values() if post.repost_of_id}
+        if originals := originals - wanted - self._known_post_ids:
+            posts |= await POSTS.get(self.services, originals)
+        await self.load_accounts([post.author_id for post in posts.values()])
+        self.posts.update(posts)
+        self._known_post_ids.update(wanted, originals)
+
+    async def load_accounts(self, account_ids: Iterable[int]) -> None:
+        if wanted := set(account_ids) - self._known_account_ids:
+            self.accounts.update(await ACCOUNTS.get(self.services, wanted))
+            self._known_account_ids |= wanted

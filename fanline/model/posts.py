@@ -1,0 +1,58 @@
+"""Posts as reads see them, through the cache. A post never changes; it can only be deleted."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import text
+
+from fanline.base.ids import created_at, rfc3339
+from fanline.base.text.entities import Entity, find_entities
+from fanline.model.post_rules import Media, decode_media
+from fanline.stores.cache import keys
+from fanline.stores.cache.records import RecordCache
+from fanline.stores.postgres.database import Database
+
+_POSTS = text("""
+    SELECT id, author_id, text, media_json, metadata_json, idempotency_key,
+           reply_to_id, reply_to_author_id, quote_of_id, repost_of_id
+    FROM posts WHERE id = ANY(:ids)
+""")
+
+
+class PostRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    id: int
+    author_id: int
+    text: str
+    created_at: str
+    entities: tuple[Entity, ...]
+    media: tuple[Media, ...]
+    metadata_json: str | None
+    idempotency_key: str | None
+    reply_to_id: int | None
+    reply_to_author_id: int | None
+    quote_of_id: int | None
+    repost_of_id: int | None
+
+
+def _record(row: Any) -> PostRecord:
+    return PostRecord(
+        id=row.id,
+        author_id=row.author_id,
+        text=row.text,
+        created_at=rfc3339(created_at(row.id)),
+        entities=tuple(find_entities(row.text)),
+        media=decode_media(row.media_json),
+        metadata_json=row.metadata_json,
+        idempotency_key=row.idempotency_key,
+        reply_to_id=row.reply_to_id,
+        reply_to_author_id=row.reply_to_author_id,
+        quote_of_id=row.quote_of_id,
+        repost_of_id=row.repost_of_id,
+    )
+
+
+async def _select_posts(database: Database, ids: list[int]) -> dict[int, PostRecord]:
+    return {row.id: _record(row) for row in await database.rows(_POSTS, ids=ids)}
+
+
+POSTS = RecordCache(PostRecord, keys.post, _select_posts)

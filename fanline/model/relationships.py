@@ -1,0 +1,42 @@
+"""Everything about a viewer's place in the graph that decides what they see."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import text
+
+from fanline.stores.postgres.database import Database
+
+_RELATIONSHIPS = text("""
+    SELECT viewer.id, viewer.relationship_version,
+        ARRAY(SELECT followee_id FROM follows WHERE follower_id = viewer.id),
+        ARRAY(SELECT followee_id FROM follows JOIN users ON users.id = followee_id
+              WHERE follower_id = viewer.id AND users.delivery <> 'push'),
+        ARRAY(SELECT followee_id FROM follows WHERE follower_id = viewer.id AND NOT show_reposts),
+        ARRAY(SELECT target_id FROM mutes WHERE user_id = viewer.id),
+        ARRAY(SELECT target_id FROM blocks WHERE user_id = viewer.id
+              UNION ALL SELECT user_id FROM blocks WHERE target_id = viewer.id)
+    FROM users AS viewer WHERE viewer.id = ANY(:ids)
+""")
+
+
+class Relationships(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    viewer_id: int = 0
+    """0 for a caller with no account."""
+    version: int = 0
+    following: frozenset[int] = frozenset()
+    pulled: frozenset[int] = frozenset()
+    """The followed accounts whose posts are merged in on reading."""
+    no_reposts: frozenset[int] = frozenset()
+    muted: frozenset[int] = frozenset()
+    blocked: frozenset[int] = frozenset()
+    """In either direction."""
+
+
+async def load_relationships(
+    database: Database, viewer_ids: Collection[int]
+) -> dict[int, Relationships]:
+    found = {viewer_id: Relationships(viewer_id) for viewer_id in viewer_ids}
+    for viewer_id, version, *lists in await database.scan(_RELATIONSHIPS, ids=list(viewer_ids)):
+        found[viewer_id] = Relationships(viewer_id, version, *map(frozenset, lists))
+    return found

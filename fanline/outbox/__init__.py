@@ -1,1 +1,0 @@
-"""Events: written with the change that caused them, then handled at least once."""

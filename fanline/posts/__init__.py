@@ -1,1 +1,0 @@
-"""Posts, replies, quotes, reposts and likes."""

@@ -1,9 +1,0 @@
-"""The tables, as SQLAlchemy models. A test holds them and the migrations to each other.
-
-There are no foreign keys: each would lock a celebrity's row for every follow, like and post.
-"""
-
-from fanline.storage.tables import accounts, graph, imports, posts, search, system
-from fanline.storage.tables.base import Base
-
-__all__ = ["Base", "accounts", "graph", "imports", "posts", "search", "system"]

@@ -1,0 +1,1 @@
+"""PostgreSQL, the cache, the queue, OpenSearch and the event log."""

@@ -1,0 +1,89 @@
+"""Rows cached by key, filled under a lease.
+
+A reader writes a unique lease into the key, reads PostgreSQL, and stores the row only if its lease
+is still there. An invalidation deletes the key and so the lease: a row read before a change is
+never stored after it.
+"""
+
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any, Generic, Protocol, TypeVar
+
+import msgspec
+
+from fanline.stores.cache.backend import Script
+from fanline.stores.cache.client import Cache, CacheUnavailable
+from fanline.stores.postgres.database import Database
+
+Id = TypeVar("Id")
+Record = TypeVar("Record")
+
+# Anyone can ask for ids that do not exist, so their absence must not fill the cache.
+_ABSENCE_SECONDS = 300
+_STORE = Script("store_records.lua")
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class Stores(Protocol):
+    @property
+    def cache(self) -> Cache: ...
+    @property
+    def database(self) -> Database: ...
+
+
+class RecordCache(Generic[Id, Record]):
+    """A value is (stamp, record), with no record for a missing row. A lease has a stamp below 0."""
+
+    def __init__(
+        self,
+        record_type: type[Record],
+        key: Callable[[Id], bytes],
+        select: Callable[[Database, list[Id]], Awaitable[Mapping[Id, Record]]],
+    ) -> None:
+        value_type: Any = tuple[int, record_type | None]  # type: ignore[valid-type]
+        self._decode = msgspec.msgpack.Decoder(value_type).decode
+        self._key = key
+        self._select = select
+
+    async def get(self, stores: Stores, ids: Collection[Id]) -> dict[Id, Record]:
+        """The records that exist."""
+        if not ids:
+            return {}
+        values = await stores.cache.get(list(map(self._key, ids)))
+        if values is None:
+            return dict(await self._select(stores.database, list(ids)))
+        epoch, decode = stores.cache.epoch, self._decode
+        found: dict[Id, Record] = {}
+        to_fill: list[Id] = []
+        leased_by_others: list[Id] = []
+        for record_id, value in zip(ids, values, strict=True):
+            stamp, record = (0, None) if value is None else decode(value)
+            if stamp < epoch:
+                (leased_by_others if stamp < 0 else to_fill).append(record_id)
+            elif record is not None:
+                found[record_id] = record
+        if to_fill or leased_by_others:
+            found.update(await self._fill(stores, to_fill, leased_by_others))
+        return found
+
+    async def get_one(self, stores: Stores, record_id: Id) -> Record | None:
+        return (await self.get(stores, (record_id,))).get(record_id)
+
+    async def _fill(
+        self, stores: Stores, to_fill: list[Id], only_to_read: list[Id]
+    ) -> Mapping[Id, Record]:
+        cache, stamp = stores.cache, stores.cache.epoch
+        lease = _encode((-1 - secrets.randbits(62), None))
+        is_leased = await cache.lease(list(map(self._key, to_fill)), lease)
+        rows = await self._select(stores.database, to_fill + only_to_read)
+        if is_leased:
+            max_age = cache.max_age_seconds
+            for ids, seconds in (
+                ([each for each in to_fill if each in rows], max_age),
+                ([each for each in to_fill if each not in rows], min(max_age, _ABSENCE_SECONDS)),
+            ):
+                values = [_encode((stamp, rows.get(each))) for each in ids]
+                with suppress(CacheUnavailable):
+                    await cache.run(_STORE, list(map(self._key, ids)), (lease, seconds), values)
+        return rows

@@ -1,0 +1,81 @@
+"""Pages of many owners' lists at once, each full however much of its list is hidden."""
+
+from collections.abc import Awaitable, Callable, Container, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import text
+
+from fanline.base.ids import MAX_ID
+from fanline.stores.postgres.database import Database
+
+_MAX_BATCH = 1000
+
+
+class Window(NamedTuple):
+    owner_id: int
+    size: int
+    after: int | None = None
+
+
+@dataclass
+class Page:
+    entries: list[tuple[int, int]] = field(default_factory=list)
+    """Each item's position in the list, and its id."""
+    has_more: bool = False
+
+
+class Listing:
+    """A list that a table holds for each owner, in the order of a column."""
+
+    def __init__(
+        self,
+        table: str,
+        *,
+        owner: str,
+        position: str,
+        item: str,
+        where: str = "true",
+        ascending: bool = False,
+    ) -> None:
+        beyond, direction = (">", "ASC") if ascending else ("<", "DESC")
+        self._start = -1 if ascending else MAX_ID
+        self._query = text(f"""
+            SELECT ARRAY(
+                SELECT ARRAY[{position}, {item}] FROM {table}
+                WHERE {owner} = wanted.owner AND {position} {beyond} wanted.after AND {where}
+                ORDER BY {position} {direction} LIMIT :limit
+            )
+            FROM unnest(CAST(:owners AS bigint[]), CAST(:afters AS bigint[]))
+                WITH ORDINALITY AS wanted (owner, after, number)
+            ORDER BY number
+        """)
+
+    async def pages(
+        self,
+        database: Database,
+        windows: Sequence[Window],
+        visible: Callable[[set[int]], Awaitable[Container[int]]],
+    ) -> list[Page]:
+        pages = [Page() for _ in windows]
+        unfilled = {
+            index: self._start if window.after is None else window.after
+            for index, window in enumerate(windows)
+        }
+        limit = max((window.size for window in windows), default=0) + 1
+        while unfilled:
+            owners = [windows[index].owner_id for index in unfilled]
+            rows = await database.scan(
+                self._query, owners=owners, afters=list(unfilled.values()), limit=limit
+            )
+            shown = await visible({item for (batch,) in rows for _, item in batch})
+            for index, (batch,) in zip(list(unfilled), rows, strict=True):
+                page, size = pages[index], windows[index].size
+                page.entries += [(position, item) for position, item in batch if item in shown]
+                page.has_more = len(page.entries) > size
+                if page.has_more or len(batch) < limit:
+                    del page.entries[size:], unfilled[index]
+                else:
+                    unfilled[index] = batch[-1][0]
+            limit = min(limit * 4, _MAX_BATCH)
+        return pages

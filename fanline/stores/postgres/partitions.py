@@ -1,0 +1,36 @@
+"""The monthly partitions of `posts`."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from dateutil.relativedelta import relativedelta
+from sqlalchemy import text
+
+from fanline.base.ids import first_id_at
+from fanline.stores.postgres.database import Database
+
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtext('fanline partitions'))")
+_EXISTS = text("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = :name)")
+
+
+async def ensure_partitions(database: Database, moments: Iterable[datetime]) -> None:
+    """Makes sure that posts dated at these moments have somewhere to go."""
+    months = {(utc.year, utc.month) for utc in (moment.astimezone(UTC) for moment in moments)}
+    for year, month in sorted(months):
+        name = f"posts_{year}_{month:02d}"
+        if name not in database.known_partitions:
+            await _create(database, name, datetime(year, month, 1, tzinfo=UTC))
+            database.known_partitions.add(name)
+
+
+async def _create(database: Database, name: str, start: datetime) -> None:
+    low, high = first_id_at(start), first_id_at(start + relativedelta(months=1))
+    async with database.write() as connection:
+        await connection.execute(_LOCK)
+        if await connection.scalar(_EXISTS, {"name": name}):
+            return
+        # Unlike CREATE TABLE … PARTITION OF, attaching blocks neither readers nor writers.
+        await connection.execute(text(f"CREATE TABLE {name} (LIKE posts INCLUDING ALL)"))
+        await connection.execute(
+            text(f"ALTER TABLE posts ATTACH PARTITION {name} FOR VALUES FROM ({low}) TO ({high})")
+        )

@@ -1,0 +1,91 @@
+from sqlalchemy import Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now
+
+
+class Post(Base):
+    """Partitioned by month. The id holds the time, and a deleted post has no row."""
+
+    __tablename__ = "posts"
+    __table_args__ = ({"postgresql_partition_by": "RANGE (id)"},)
+
+    id: Mapped[Key]
+    author_id: Mapped[int]
+    text: Mapped[str]
+    media_json: Mapped[str | None]
+    metadata_json: Mapped[str | None]
+    idempotency_key: Mapped[str | None]
+    reply_to_id: Mapped[int | None]
+    reply_to_author_id: Mapped[int | None]
+    quote_of_id: Mapped[int | None]
+    repost_of_id: Mapped[int | None]
+
+
+class PostIndex(Base):
+    """Every post's id by author. Unpartitioned, so that finding an author's newest is one probe."""
+
+    __tablename__ = "post_index"
+
+    author_id: Mapped[Key]
+    id: Mapped[Key]
+    is_reply: Mapped[Flag]
+
+
+class Reply(Base):
+    """Outlives its post, without an author, so that a thread can be walked through the gap."""
+
+    __tablename__ = "replies"
+    __table_args__ = (
+        Index(
+            "replies_parent",
+            "parent_id",
+            "post_id",
+            postgresql_where=text("author_id IS NOT NULL"),
+        ),
+    )
+
+    post_id: Mapped[Key]
+    parent_id: Mapped[int]
+    author_id: Mapped[int | None]
+
+
+class Repost(Base):
+    __tablename__ = "reposts"
+    __table_args__ = (Index("reposts_original_author", "original_author_id", "author_id"),)
+
+    original_id: Mapped[Key]
+    author_id: Mapped[Key]
+    post_id: Mapped[int]
+    original_author_id: Mapped[int]
+
+
+class Like(Base):
+    __tablename__ = "likes"
+    __table_args__ = (Index("likes_user", "user_id", "post_id"),)
+
+    post_id: Mapped[Key]
+    user_id: Mapped[Key]
+
+
+class PostCount(Base):
+    """A post has a row from its first like, reply or repost."""
+
+    __tablename__ = "post_counts"
+
+    post_id: Mapped[Key]
+    likes: Mapped[Count]
+    replies: Mapped[Count]
+    reposts: Mapped[Count]
+
+
+class IdempotencyKey(Base):
+    __tablename__ = "idempotency_keys"
+    __table_args__ = (Index("idempotency_keys_age", "created_at"),)
+
+    author_id: Mapped[Key]
+    key: Mapped[str] = mapped_column(primary_key=True)
+    post_id: Mapped[int]
+    fingerprint: Mapped[str | None]
+    """A hash of the content; null once the post is deleted."""
+    created_at: Mapped[Now]

@@ -1,0 +1,49 @@
+"""What search keeps in PostgreSQL."""
+
+from sqlalchemy import Index, func, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fanline.stores.postgres.tables.accounts import User
+from fanline.stores.postgres.tables.base import Base, Key, Now
+
+
+class SearchBuild(Base):
+    """One set of monthly indices. There are two while `fanline reindex` runs."""
+
+    __tablename__ = "search_builds"
+    __table_args__ = (
+        Index(
+            "search_builds_state", "state", unique=True, postgresql_where=text("state <> 'retired'")
+        ),
+    )
+
+    id: Mapped[Key]
+    """A time in milliseconds, so that a new database never takes old indices for its own."""
+    state: Mapped[str]
+    """`building`, `live` or `retired`."""
+    tended_at: Mapped[Now]
+    """The last sign of life from a worker with search on or, while building, from the command."""
+
+
+class SearchIndex(Base):
+    """The indices that were made. One that is here and not in OpenSearch was lost."""
+
+    __tablename__ = "search_indices"
+
+    build_id: Mapped[Key]
+    month: Mapped[str] = mapped_column(primary_key=True)
+
+
+class RecentHashtag(Base):
+    """The tags of the last day's posts."""
+
+    __tablename__ = "recent_hashtags"
+
+    post_id: Mapped[Key]
+    tag: Mapped[str] = mapped_column(primary_key=True)
+    author_id: Mapped[int]
+
+
+Index(
+    "users_search", func.user_search_terms(User.handle, User.display_name), postgresql_using="gin"
+)

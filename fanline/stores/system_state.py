@@ -1,0 +1,101 @@
+"""What every read needs from PostgreSQL, polled so that no read has to ask."""
+
+import asyncio
+import time
+
+import structlog
+from sqlalchemy import text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from fanline.settings import Settings
+from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
+
+log = structlog.get_logger()
+
+POLL_SECONDS = 0.5
+MAX_AGE_SECONDS = 2
+"""No read goes by a generation or epoch that was replaced longer ago than this."""
+
+# Covers the drift between this machine's clock and the database's since the last poll.
+_DRIFT_MICROSECONDS = 1000
+_NOW = "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
+_POLL = text(f"SELECT generation, cache_epoch, {_NOW} FROM system_state")
+_NEW_GENERATION = text(f"""
+    UPDATE system_state SET generation = greatest(generation + 1, {_NOW}),
+                            cache_epoch = greatest(cache_epoch + 1, {_NOW})
+""")
+_MEET_CACHE_NODE = text(f"""
+    WITH stranger AS (INSERT INTO cache_nodes VALUES (:identity) ON CONFLICT DO NOTHING RETURNING 1)
+    UPDATE system_state SET cache_epoch = greatest(cache_epoch + 1, {_NOW})
+    WHERE EXISTS (SELECT FROM stranger)
+""")
+
+
+async def start_generation(connection: AsyncConnection) -> None:
+    """Outdates everything cached and every live cursor, within MAX_AGE_SECONDS of the commit."""
+    await connection.execute(_NEW_GENERATION)
+
+
+class SystemState:
+    def __init__(self, settings: Settings) -> None:
+        self._engine = make_engine(settings.database_url, settings, size=1, autocommit=True)
+        self._polling = asyncio.Lock()
+        self._asked_at = self._answered_at = self._failed_at = float("-inf")
+        self._database_time = 0
+        self._cache_nodes: set[str] = set()
+        self.generation = 0
+        self.cache_epoch = 0
+
+    def time_microseconds(self) -> int:
+        """A time that the database's clock has already passed."""
+        elapsed = time.monotonic() - self._answered_at
+        return self._database_time + int(elapsed * 1e6) - _DRIFT_MICROSECONDS
+
+    async def ensure_fresh(self) -> None:
+        if time.monotonic() - self._asked_at > MAX_AGE_SECONDS:
+            await self.refresh()
+
+    async def refresh(self) -> None:
+        wanted_at = time.monotonic()
+        async with self._polling:
+            # Those who queued behind a poll share its outcome.
+            if self._asked_at >= wanted_at:
+                return
+            if self._failed_at >= wanted_at:
+                raise DatabaseUnavailable
+            asked_at = time.monotonic()
+            try:
+                async with connect(self._engine) as connection:
+                    row = (await connection.execute(_POLL)).one()
+            except DatabaseUnavailable:
+                self._failed_at = time.monotonic()
+                raise
+            self.generation, self.cache_epoch, self._database_time = row
+            self._asked_at, self._answered_at = asked_at, time.monotonic()
+
+    async def meet_cache_node(self, identity: str) -> None:
+        """A Redis that no process has met may hold old data, so meeting it starts a new epoch."""
+        if identity not in self._cache_nodes:
+            async with connect(self._engine) as connection:
+                await connection.execute(_MEET_CACHE_NODE, {"identity": identity})
+            await self.refresh()
+            self._cache_nodes.add(identity)
+
+    async def keep_polling(self) -> None:
+        is_away = False
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                await self.refresh()
+            except DatabaseUnavailable as outage:
+                # Readers report it when the last answer has grown too old.
+                if not is_away:
+                    log.error("the database is away", cause=repr(outage.__cause__))
+                is_away = True
+            else:
+                if is_away:
+                    log.info("the database is back")
+                is_away = False
+
+    async def close(self) -> None:
+        await self._engine.dispose()

@@ -1,0 +1,106 @@
+"""Matches the names in a file with accounts, in the table `names`."""
+
+from fanline.base.errors import CommandFailed
+from fanline.model.account_rules import lookup_handle
+from fanline.tools.imports.fields import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE
+from fanline.tools.imports.report import quoted
+from fanline.tools.imports.workspace import Workspace
+
+_MATCH = "UPDATE names SET account_id = users.id FROM users WHERE account_id IS NULL AND "
+_BY_HANDLE = f"{_MATCH} sign = '{BY_HANDLE}' AND lower(users.handle) = lower(bare)"
+_BY_EXTERNAL_ID = f"""{_MATCH} sign <> '{BY_HANDLE}' AND users.external_id = bare
+    AND users.handle IS NOT NULL"""
+# ada@one.example and ada@two.example are two people, and at most one of them is our ada.
+_BY_NAME_IN_ADDRESS = f"""{_MATCH} lower(users.handle) = lower(split_part(bare, '@', 1))
+    AND sign = '{BY_ADDRESS}' AND CASE
+        WHEN strpos(bare, '@') = 0 THEN true
+        WHEN :domain <> '' THEN lower(split_part(bare, '@', 2)) = lower(:domain)
+        ELSE lower(users.handle) NOT IN (
+            SELECT lower(split_part(bare, '@', 1)) FROM names WHERE sign = '{BY_ADDRESS}'
+            GROUP BY 1 HAVING count(DISTINCT lower(bare)) > 1)
+    END"""
+_UNKNOWN_HANDLE = f"account_id IS NULL AND sign = '{BY_HANDLE}'"
+_CREATE = f"""
+    INSERT INTO users (handle)
+    SELECT bare FROM (
+        SELECT DISTINCT ON (lower(bare)) bare, line FROM names WHERE {_UNKNOWN_HANDLE}
+        ORDER BY lower(bare), line
+    ) AS first_spellings ORDER BY line, bare
+    ON CONFLICT DO NOTHING
+"""
+
+
+async def require_owner(work: Workspace, typed: str) -> None:
+    """A slip in `--as` must not give one person's history to a new account."""
+    query = "SELECT 1 FROM users WHERE lower(handle) = :handle"
+    if not await work.first(query, handle=lookup_handle(typed)):
+        raise CommandFailed(
+            f"--as: there is no account {quoted(typed)}. Sign up, or import users, first."
+        )
+
+
+def owner_name(typed: str) -> str:
+    return BY_HANDLE + typed.removeprefix("@")
+
+
+async def match_accounts(work: Workspace, *columns: str) -> None:
+    """Makes an account, without a password, for each unknown handle in these staged columns."""
+    mentions = " UNION ALL ".join(
+        f"SELECT line, {column} AS name FROM staged" for column in columns
+    )
+    await work.derive(
+        "names",
+        f"""SELECT name, left(name, 1) AS sign, substr(name, 2) COLLATE "default" AS bare,
+                   min(line) AS line, CAST(NULL AS bigint) AS account_id
+            FROM ({mentions}) AS mentions WHERE name IS NOT NULL GROUP BY name""",
+    )
+    await work.run(_BY_HANDLE)
+    await work.run(_BY_EXTERNAL_ID)
+    if work.options.owner:
+        await work.run(_BY_NAME_IN_ADDRESS, domain=work.options.domain or "")
+    if work.options.by is None:
+        await _refuse_ids_taken_for_handles(work)
+    if created := await work.run(_CREATE):
+        work.report.count("accounts created", created)
+    await work.run(_BY_HANDLE)
+    await work.run("ANALYZE names")
+
+
+async def skip_unmatched(work: Workspace, *columns: str) -> None:
+    for column in columns:
+        for sign, outcome in (
+            (BY_EXTERNAL_ID, "no account has that external id (import users, or pass --by handle)"),
+            (BY_ADDRESS, "no account, or not just one, matches that address (see --domain)"),
+        ):
+            await work.note(
+                f"rows skipped: {outcome}",
+                f"""SELECT staged.line, bare FROM staged JOIN names ON name = {column}
+                    WHERE account_id IS NULL AND sign = '{sign}'
+                      AND NOT EXISTS (SELECT FROM set_aside WHERE line = staged.line)""",
+            )
+            await work.run("ANALYZE set_aside")
+
+
+async def lock_accounts(work: Workspace, ids: str) -> None:
+    """Live writes by these accounts wait from here until the commit, so this comes late."""
+    deleted = await work.first(f"""
+        WITH locked AS MATERIALIZED (
+            SELECT handle FROM users WHERE id IN ({ids}) ORDER BY id FOR NO KEY UPDATE
+        ) SELECT count(*) FROM locked WHERE handle IS NULL
+    """)
+    if deleted[0]:
+        raise CommandFailed(
+            "Nothing was imported: one of the file's accounts was deleted meanwhile. Run it again."
+        )
+
+
+async def _refuse_ids_taken_for_handles(work: Workspace) -> None:
+    clash = await work.first(f"""
+        SELECT line, bare FROM names JOIN users ON external_id = bare
+        WHERE {_UNKNOWN_HANDLE} ORDER BY line LIMIT 1
+    """)
+    if clash:
+        raise CommandFailed(
+            f"Line {clash.line}: {quoted(clash.bare)} is no one's handle, but is an account's "
+            "external id. Pass --by external-id or, to make new accounts, --by handle."
+        )

@@ -1,0 +1,119 @@
+"""Turns a record's values, which are cells or JSON, into checked ones. Each raises BadRow."""
+
+import json
+import re
+from datetime import datetime
+
+from fanline.base.errors import BadUserInput
+from fanline.base.validation import check_identifier, encode_metadata
+from fanline.model.account_rules import lookup_handle
+from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.reading.dates import DateReader
+from fanline.tools.imports.reading.records import Values
+from fanline.tools.imports.report import quoted
+
+# An account is staged as one text: one of these signs, then its name.
+BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
+
+# What MySQL and pandas write for no value.
+_NULLS = frozenset(("", "NULL", "null", "NaN", "nan"))
+_NOT_TEXT = (dict, list, bool)
+_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
+# pandas writes a column of integers that has gaps as 12.0; a spreadsheet rounds long ones.
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,15})\.0+")
+_ROUNDED_NUMBER = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]+")
+
+
+class BadRow(BadUserInput):
+    def __init__(self, column: str, cause: str) -> None:
+        super().__init__(column, f"{column} {cause}")
+
+
+def text(values: Values, column: str) -> str | None:
+    """Free text, exactly as it stands."""
+    value = values.get(column)
+    if isinstance(value, _NOT_TEXT):
+        raise BadRow(column, f"must be text, not {quoted(value)}")
+    return None if value is None else str(value)
+
+
+def word(values: Values, column: str) -> str | None:
+    """A value in which spaces at the ends mean nothing."""
+    if values.get(column) is None:
+        return None
+    value = (text(values, column) or "").strip()
+    return None if value in _NULLS else value
+
+
+def identifier(values: Values, column: str) -> str | None:
+    if (value := word(values, column)) is None:
+        return None
+    if _ROUNDED_NUMBER.fullmatch(value):
+        raise BadRow(column, f"{quoted(value)} has an exponent, which loses digits; save as text")
+    check_identifier(column, value)
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
+
+
+def flag(values: Values, column: str) -> bool | None:
+    if (value := values.get(column)) is None or isinstance(value, bool):
+        return value
+    if (typed := word(values, column)) and typed.lower() not in _FLAGS:
+        raise BadRow(column, f"must be true or false, not {quoted(typed)}")
+    return _FLAGS[typed.lower()] if typed else None
+
+
+def date(values: Values, column: str, dates: DateReader) -> datetime | None:
+    if (typed := word(values, column)) is None:
+        return None
+    try:
+        return dates.read(typed)
+    except (ValueError, OverflowError) as error:
+        raise BadRow(column, f"{quoted(typed)} {error}") from None
+
+
+def json_value(values: Values, column: str) -> object:
+    """A cell holds JSON as text."""
+    value = values.get(column)
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value) if word(values, column) else None
+    except (ValueError, RecursionError):
+        raise BadRow(column, f"is not JSON: {quoted(value)}") from None
+
+
+def metadata(values: Values) -> str | None:
+    return encode_metadata(json_value(values, "metadata"))
+
+
+def handle(values: Values, column: str) -> str | None:
+    typed = values.get(column)
+    name = (typed if isinstance(typed, str) else text(values, column) or "").strip()
+    if lookup_handle(name):
+        return name.removeprefix("@")
+    if not name:
+        return None
+    hint = "for external ids, pass --by external-id"
+    if "@" in name[1:]:
+        hint += "; for a list from Mastodon, --as HANDLE"
+    raise BadRow(column, f"{quoted(name)} is not a handle (1 to 30 of A-Z, a-z, 0-9, _); {hint}")
+
+
+def optional_account(values: Values, column: str, by: AccountKey | None) -> str | None:
+    """`author` holds a handle and `author_id` an external id, unless `--by` says otherwise."""
+    if by is not AccountKey.EXTERNAL_ID and (name := handle(values, column)):
+        return BY_HANDLE + name
+    id_column = f"{column}_id"
+    if by is AccountKey.HANDLE:
+        name = handle(values, id_column)
+        return name and BY_HANDLE + name
+    name = identifier(values, id_column if id_column in values else column)
+    return name and BY_EXTERNAL_ID + name
+
+
+def account(values: Values, column: str, by: AccountKey | None) -> str:
+    if name := optional_account(values, column, by):
+        return name
+    raise BadRow(column, "is missing")

@@ -1,0 +1,65 @@
+"""Imports follows and, where a `kind` column says so, requests, mutes and blocks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fanline.base.errors import CommandFailed
+from fanline.tools.imports import fields, follow_merging
+from fanline.tools.imports.accounts import owner_name
+from fanline.tools.imports.follow_merging import KINDS
+from fanline.tools.imports.importer import Importer
+from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.reading import columns
+from fanline.tools.imports.reading.records import Record, Values
+from fanline.tools.imports.reading.twitter import read_following
+from fanline.tools.imports.report import Report, quoted
+from fanline.tools.imports.workspace import Row, Workspace
+
+_PLAIN_EDGE = {"follower", "followee"}
+
+
+class FollowsImporter(Importer):
+    staged_columns = """follower text COLLATE "C", followee text COLLATE "C", kind text,
+        show_reposts boolean, created_at timestamptz"""
+    label = "substr(follower, 2) || ' ' || substr(followee, 2)"
+    tables = ("users", *(table for table, _, _ in KINDS.values()))
+
+    @property
+    def shape(self) -> columns.Shape:
+        return columns.FOLLOWING if self.options.owner else columns.FOLLOWS
+
+    def read_archive(self, path: Path, report: Report) -> Iterator[Record]:
+        if not self.options.owner or self.options.by is not AccountKey.EXTERNAL_ID:
+            raise CommandFailed(
+                "A Twitter archive lists follows by Twitter's numeric ids alone. If those are "
+                "your accounts' external ids, pass --as HANDLE --by external-id."
+            )
+        return read_following(path, report)
+
+    def parse(self, line: int, values: Values) -> Row:
+        if owner := self.options.owner:
+            follower, followee = owner_name(owner), self._address(values)
+        else:
+            follower = fields.account(values, "follower", self.options.by)
+            followee = fields.account(values, "followee", self.options.by)
+        if values.keys() <= _PLAIN_EDGE:  # Millions of rows are, and need no more checks.
+            return line, follower, followee, "follow", True, None
+        kind = (fields.word(values, "kind") or "follow").lower()
+        if kind not in KINDS:
+            raise fields.BadRow("kind", f"must be one of {', '.join(KINDS)}, not {quoted(kind)}")
+        show_reposts = fields.flag(values, "show_reposts") is not False
+        created_at = fields.date(values, "created_at", self.dates)
+        return line, follower, followee, kind, show_reposts, created_at
+
+    def _address(self, values: Values) -> str:
+        if self.options.by or "followee" not in values:
+            return fields.account(values, "followee", self.options.by)
+        if address := fields.identifier(values, "followee"):
+            return fields.BY_ADDRESS + address.removeprefix("@")
+        raise fields.BadRow("followee", "is missing")
+
+    async def plan(self, work: Workspace) -> int:
+        return await follow_merging.plan(work)
+
+    async def apply(self, work: Workspace) -> None:
+        await follow_merging.write(work)

@@ -1,0 +1,159 @@
+"""Gives staged posts their ids and their links, in the tables `numbered` and `linked`."""
+
+from fanline.base.errors import CommandFailed
+from fanline.base.ids import IMPORTED_BIT, SEQUENCE_SHIFT, SEQUENCES_PER_MILLISECOND, TIME_SHIFT
+from fanline.tools.imports.accounts import match_accounts, skip_unmatched
+from fanline.tools.imports.references import existing_posts, fanline_id
+from fanline.tools.imports.workspace import Workspace
+
+# A row without an id is known by its content. No id from a file starts with a space.
+_INCOMING = f"""
+    SELECT *, row_number() OVER same_key AS repeat,
+           content <> first_value(content) OVER same_key AS differs
+    FROM (
+        SELECT staged.line, old_id, account_id AS author_id, unix_ms, content,
+               coalesce(old_id, ' ' || content) COLLATE "C" AS key,
+               {fanline_id("old_id")} AS exported_id, reply_to, reply_to_author, quote_of, repost_of
+        FROM staged JOIN names ON name = author, LATERAL (
+            SELECT left(encode(sha256(convert_to(CAST(
+                ROW(account_id, unix_ms, text, media_json, reply_to, quote_of, repost_of)
+            AS text), 'UTF8')), 'base64'), 22) AS content OFFSET 0
+        ) AS hashed
+        WHERE account_id IS NOT NULL
+    ) AS keyed WINDOW same_key AS (PARTITION BY key ORDER BY line)
+"""
+_KNOWN = f"""
+    SELECT line, coalesce(earlier.post_id, own.id) AS id,
+           earlier.post_id >> {TIME_SHIFT} <> unix_ms
+               OR posts.author_id <> incoming.author_id AS is_another_post
+    FROM incoming
+        LEFT JOIN imported_posts earlier ON (source, earlier.old_id) = (:source, key)
+        LEFT JOIN post_index own ON (own.author_id, own.id) = (incoming.author_id, exported_id)
+        LEFT JOIN posts ON posts.id = earlier.post_id
+    WHERE earlier.post_id IS NOT NULL OR own.id IS NOT NULL
+"""
+# Posts of one millisecond come after those of earlier imports, in the order of their old ids.
+_NUMBERED = f"""
+    SELECT incoming.*, known.id, false AS is_new FROM incoming JOIN known USING (line)
+    UNION ALL
+    SELECT incoming.*,
+           coalesce(
+               (SELECT max(post_id) | 1 FROM imported_posts
+                WHERE post_id >= unix_ms << {TIME_SHIFT} AND post_id < unix_ms + 1 << {TIME_SHIFT}),
+               (unix_ms << {TIME_SHIFT}) + {IMPORTED_BIT} - 1
+           ) + 1 + (row_number() OVER same_time - 1 << {SEQUENCE_SHIFT})
+               + CAST(repost_of IS NOT NULL AS int),
+           true
+    FROM incoming WHERE NOT EXISTS (SELECT FROM known WHERE known.line = incoming.line)
+    WINDOW same_time AS (PARTITION BY unix_ms ORDER BY
+        exported_id, repost_of IS NOT NULL, length(old_id), old_id, line)
+"""
+_REFERENCED = """
+    SELECT DISTINCT named FROM numbered, unnest(ARRAY[reply_to, quote_of, repost_of]) AS named
+    WHERE coalesce(reply_to, quote_of, repost_of) IS NOT NULL AND named IS NOT NULL
+"""
+_TARGETS = f"""
+    WITH originals AS (
+        SELECT key AS old_id, id AS post_id, author_id FROM numbered
+        WHERE is_new AND repost_of IS NULL AND key IN (SELECT named FROM referenced)
+        UNION ALL {
+    existing_posts('''
+            SELECT named FROM referenced EXCEPT SELECT key FROM numbered WHERE is_new
+        ''')
+}
+    )
+    SELECT * FROM originals
+    UNION ALL SELECT key, post_id, originals.author_id
+              FROM numbered JOIN originals ON originals.old_id = repost_of WHERE is_new
+"""
+# An export can name a post that was deleted. Its reply has to stay a reply, or it would show in
+# timelines that never had it, so it points at an id that no import can hand out.
+_GONE = "CASE WHEN exported_id IS NOT NULL THEN ({}) & ~" + str(IMPORTED_BIT) + " END"
+_LINKED = f"""
+    SELECT numbered.line, id, numbered.author_id, is_new, exported_id,
+           reply_to, quote_of, repost_of,
+           coalesce(parent.post_id, {_GONE.format(fanline_id("reply_to"))}) AS reply_to_id,
+           coalesce(parent.author_id, names.account_id, 0) AS reply_to_author_id,
+           parent.post_id IS NOT NULL AS has_parent,
+           coalesce(quoted.post_id, {_GONE.format(fanline_id("quote_of"))}) AS quote_of_id,
+           original.post_id AS repost_of_id, original.author_id AS original_author_id,
+           row_number() OVER (PARTITION BY original.post_id, numbered.author_id
+                              ORDER BY is_new, id) AS repeat
+    FROM numbered
+        LEFT JOIN targets parent ON parent.old_id = reply_to AND parent.post_id <> id
+        LEFT JOIN targets quoted ON quoted.old_id = quote_of AND quoted.post_id <> id
+        LEFT JOIN targets original ON original.old_id = repost_of
+        LEFT JOIN names ON name = reply_to_author
+    WHERE coalesce(reply_to, quote_of, repost_of) IS NOT NULL
+"""
+# Running a file again completes the links to posts that have arrived since.
+_RELINKED = """
+    SELECT linked.*, posts.reply_to_id IS NULL AND has_parent AS gains_parent
+    FROM linked JOIN posts USING (id)
+    WHERE NOT is_new AND (posts.reply_to_id IS NULL AND has_parent
+                          OR posts.quote_of_id IS NULL AND linked.quote_of_id IS NOT NULL)
+"""
+_SKIPPED_REPOSTS = {
+    "no such original": "repost_of_id IS NULL",
+    "dated before the original": "repost_of_id > row.id",
+    # In an export the repost is older than the protection, and its followers still see it.
+    "the original is protected": """linked.exported_id IS NULL
+        AND EXISTS (SELECT FROM users WHERE users.id = original_author_id AND is_protected)""",
+    "already reposted": """(linked.repeat > 1 OR EXISTS (
+        SELECT FROM reposts WHERE (original_id, author_id) = (repost_of_id, row.author_id)))""",
+}
+
+
+async def plan(work: Workspace, source: str) -> int:
+    await match_accounts(work, "author", "reply_to_author")
+    await skip_unmatched(work, "author")
+    await _number(work, source)
+    await _link(work, source)
+    added, relinked = await work.count("numbered WHERE is_new"), await work.count("relinked")
+    work.report.count("posts added", added)
+    work.report.count("already there", await work.count("numbered WHERE NOT is_new"))
+    work.report.count("of those now linked to a post that was missing", relinked)
+    return added + relinked
+
+
+async def _number(work: Workspace, source: str) -> None:
+    await work.derive("incoming", _INCOMING)
+    await work.skip("is the id of another post above", "incoming AS row WHERE differs", is_bad=True)
+    await work.skip("duplicates skipped", "incoming AS row WHERE repeat > 1")
+    await work.derive("known", _KNOWN, source=source)
+    await work.skip(
+        "is the id of an imported post with another author or date; "
+        "if this file is from another system, name that with --source",
+        "incoming AS row USING known WHERE known.line = row.line AND is_another_post",
+        is_bad=True,
+    )
+    await work.derive("numbered", _NUMBERED)
+    if crowded := await work.first(
+        f"SELECT line FROM numbered WHERE id >> {TIME_SHIFT} <> unix_ms AND is_new LIMIT 1"
+    ):
+        raise CommandFailed(
+            f"Line {crowded.line}: more than {SEQUENCES_PER_MILLISECOND:,} posts have this very "
+            "date. Export the dates with their time of day."
+        )
+
+
+async def _link(work: Workspace, source: str) -> None:
+    await work.derive("referenced", _REFERENCED)
+    await work.derive("targets", _TARGETS, source=source)
+    await work.derive("linked", _LINKED)
+    await work.derive("relinked", _RELINKED)
+    for cause, condition in _SKIPPED_REPOSTS.items():
+        await work.skip(
+            f"reposts skipped: {cause}",
+            f"""numbered AS row USING linked WHERE linked.line = row.line AND row.is_new
+                AND linked.repost_of IS NOT NULL AND {condition}""",
+            value="linked.repost_of",
+        )
+    for column, outcome in (
+        ("reply_to", "replies kept as plain posts: no such parent"),
+        ("quote_of", "quotes kept as plain posts: no such quoted post"),
+    ):
+        await work.note(
+            outcome,
+            f"SELECT line, {column} FROM linked WHERE {column} IS NOT NULL AND {column}_id IS NULL",
+        )

@@ -1,0 +1,72 @@
+"""Writes the posts that `post_plan` numbered and linked, with their indexes and counts."""
+
+from sqlalchemy import text
+
+from fanline.model.events import PostsImported
+from fanline.stores import event_log
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.tools.imports.accounts import lock_accounts
+from fanline.tools.imports.references import add_to_counts
+from fanline.tools.imports.workspace import Workspace
+
+_MONTHS = text("""
+    SELECT DISTINCT date_trunc('month', to_timestamp(day * 86400), 'UTC')
+    FROM (SELECT DISTINCT unix_ms / 86400000 AS day FROM numbered WHERE is_new) AS days
+""")
+_NEW_REPLIES = """
+    SELECT id, reply_to_id, author_id, has_parent FROM linked
+    WHERE is_new AND reply_to_id IS NOT NULL
+    UNION ALL SELECT id, reply_to_id, author_id, true FROM relinked WHERE gains_parent
+"""
+_NEW_REPOSTS = """
+    SELECT repost_of_id, linked.author_id, linked.id, original_author_id
+    FROM linked JOIN numbered USING (line) WHERE linked.is_new AND repost_of_id IS NOT NULL
+"""
+_WRITES = (
+    """INSERT INTO posts (id, author_id, text, media_json, metadata_json, reply_to_id,
+                          reply_to_author_id, quote_of_id, repost_of_id)
+       SELECT numbered.id, numbered.author_id, text, media_json, metadata_json, reply_to_id,
+              CASE WHEN reply_to_id IS NOT NULL THEN reply_to_author_id END,
+              quote_of_id, repost_of_id
+       FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
+       WHERE numbered.is_new ORDER BY numbered.id""",
+    """INSERT INTO post_index (author_id, id, is_reply)
+       SELECT numbered.author_id, numbered.id, reply_to_id IS NOT NULL
+       FROM numbered LEFT JOIN linked USING (line) WHERE numbered.is_new ORDER BY 1, 2""",
+    f"""INSERT INTO replies (post_id, parent_id, author_id)
+        SELECT id, reply_to_id, author_id FROM ({_NEW_REPLIES}) AS added ORDER BY id""",
+    f"INSERT INTO reposts (original_id, author_id, post_id, original_author_id) {_NEW_REPOSTS}",
+    """UPDATE posts SET quote_of_id = coalesce(posts.quote_of_id, relinked.quote_of_id),
+           reply_to_id = CASE WHEN gains_parent THEN relinked.reply_to_id
+                              ELSE posts.reply_to_id END,
+           reply_to_author_id = CASE WHEN gains_parent THEN relinked.reply_to_author_id
+                                     ELSE posts.reply_to_author_id END
+       FROM relinked WHERE posts.id = relinked.id""",
+    """UPDATE post_index SET is_reply = true FROM relinked
+       WHERE gains_parent AND (post_index.author_id, post_index.id)
+                            = (relinked.author_id, relinked.id)""",
+)
+_REMEMBER = """
+    INSERT INTO imported_posts (source, old_id, post_id)
+    SELECT :source, key, id FROM numbered WHERE is_new ORDER BY key
+"""
+_COUNTS = (
+    """UPDATE users SET post_count = post_count + count
+       FROM (SELECT author_id, count(*) FROM numbered WHERE is_new GROUP BY 1) AS added
+       WHERE users.id = author_id""",
+    add_to_counts("replies", f"SELECT reply_to_id FROM ({_NEW_REPLIES}) AS added WHERE has_parent"),
+    add_to_counts("reposts", f"SELECT repost_of_id FROM ({_NEW_REPOSTS}) AS added"),
+)
+
+
+async def write(work: Workspace, source: str) -> None:
+    await ensure_partitions(work.services.database, await work.connection.scalars(_MONTHS))
+    for statement in _WRITES:
+        await work.run(statement)
+    await work.run(_REMEMBER, source=source)
+    await lock_accounts(work, "SELECT author_id FROM numbered WHERE is_new")
+    for statement in _COUNTS:
+        await work.run(statement)
+    first_id, last_id = await work.first("SELECT min(id), max(id) FROM numbered WHERE is_new")
+    if first_id is not None:
+        await event_log.record(work.connection, [PostsImported(0, first_id, last_id)])

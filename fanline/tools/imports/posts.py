@@ -1,0 +1,116 @@
+"""Imports posts, replies, quotes and reposts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import msgspec
+
+from fanline.base.errors import BadUserInput, CommandFailed
+from fanline.base.ids import UNIX_EPOCH, parse_post_id
+from fanline.base.validation import check_text, is_blank
+from fanline.model.post_rules import MAX_TEXT_CHARACTERS, Media, check_media, encode_media
+from fanline.tools.imports import fields, post_plan, post_writing
+from fanline.tools.imports.accounts import owner_name
+from fanline.tools.imports.importer import Importer
+from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.reading import columns
+from fanline.tools.imports.reading.records import Record, Values
+from fanline.tools.imports.reading.twitter import read_tweets
+from fanline.tools.imports.references import DEFAULT_SOURCE
+from fanline.tools.imports.report import Report
+from fanline.tools.imports.workspace import Row, Workspace
+
+# Room for expanded links and for other networks' limits, in a record that is still cheap to cache.
+MAX_LONG_POST_CHARACTERS = 5000
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class PostsImporter(Importer):
+    staged_columns = """old_id text COLLATE "C", author text COLLATE "C", unix_ms bigint, text text,
+        media_json text, metadata_json text, reply_to text COLLATE "C",
+        reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C"
+    """
+    label = "coalesce(old_id, text)"
+    tables = ("users", "posts", "post_index", "replies", "reposts", "post_counts", "imported_posts")
+    id_map = """
+        SELECT old_id, 'p' || lpad(CAST(id AS text), 19, '0') FROM numbered
+        WHERE old_id IS NOT NULL ORDER BY line
+    """
+
+    @property
+    def shape(self) -> columns.Shape:
+        return columns.OWN_POSTS if self.options.owner else columns.POSTS
+
+    def read_archive(self, path: Path, report: Report) -> Iterator[Record]:
+        if not self.options.owner:
+            raise CommandFailed("A Twitter archive is one person's. Say whose with --as HANDLE.")
+        source = self.options.source or "twitter"
+        self.options = replace(self.options, source=source, long_posts=True)
+        return read_tweets(path, report)
+
+    def parse(self, line: int, values: Values) -> Row:
+        owner, by = self.options.owner, self.options.by
+        author = owner_name(owner) if owner else fields.account(values, "author", by)
+        if owner and (fields.handle(values, "author") or author[1:]).lower() != author[1:].lower():
+            raise fields.BadRow("author", "is not the account of --as")
+        if (created_at := fields.date(values, "created_at", self.dates)) is None:
+            raise fields.BadRow("created_at", "is missing")
+        old_id = fields.identifier(values, "id")
+        start = (line, old_id, author, (created_at - UNIX_EPOCH) // _MILLISECOND)
+        if repost_of := fields.identifier(values, "repost_of"):
+            # Whatever text such a row has is a copy of the original's.
+            return *start, "", None, None, None, None, None, repost_of
+        text, media = fields.text(values, "text") or "", _media(values)
+        self._check_content(text, media, old_id)
+        reply_to = fields.identifier(values, "reply_to")
+        return (
+            *start,
+            text,
+            encode_media(media),
+            fields.metadata(values),
+            reply_to,
+            reply_to and fields.optional_account(values, "reply_to_author", AccountKey.HANDLE),
+            fields.identifier(values, "quote_of"),
+            None,
+        )
+
+    def _check_content(self, text: str, media: list[Media], old_id: str | None) -> None:
+        if not media and is_blank(text):
+            raise fields.BadRow("text", "is empty, and there is no media")
+        check_text("text", text, MAX_LONG_POST_CHARACTERS)
+        # What Fanline exported, it has accepted before.
+        is_exempt = self.options.long_posts or parse_post_id(old_id or "")
+        if len(text) > MAX_TEXT_CHARACTERS and not is_exempt:
+            try:
+                check_text("text", text, MAX_TEXT_CHARACTERS)
+            except BadUserInput as error:
+                raise BadUserInput("text", f"{error} Pass --long-posts to keep it.") from None
+
+    async def plan(self, work: Workspace) -> int:
+        return await post_plan.plan(work, self.options.source or DEFAULT_SOURCE)
+
+    async def apply(self, work: Workspace) -> None:
+        await post_writing.write(work, self.options.source or DEFAULT_SOURCE)
+
+
+def _media(values: Values) -> list[Media]:
+    """URLs separated by spaces, or a JSON list of URLs or of objects as in the API."""
+    value = values.get("media")
+    if isinstance(value, str):
+        is_json = value.lstrip().startswith(("[", "{"))
+        urls = fields.word(values, "media") or ""
+        value = fields.json_value(values, "media") if is_json else urls.split()
+    if not value:
+        return []
+    items = [
+        {"altText": item.get("alt_text"), **item} if isinstance(item, dict) else {"url": item}
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    try:
+        media = msgspec.convert(items, list[Media], strict=False)
+    except msgspec.ValidationError as error:
+        raise fields.BadRow("media", f"is not a list of media: {error}") from None
+    check_media(media)
+    return media

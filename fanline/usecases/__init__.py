@@ -1,0 +1,1 @@
+"""What callers can change. Each use case is one transaction."""

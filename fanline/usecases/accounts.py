@@ -1,0 +1,75 @@
+"""Making an account, and editing its profile."""
+
+from typing import TypedDict
+
+from sqlalchemy import text, update
+
+from fanline.base.errors import Conflict
+from fanline.base.validation import encode_metadata, is_blank
+from fanline.model import account_rules
+from fanline.model.events import AccountChanged
+from fanline.stores.postgres.tables.accounts import User
+from fanline.stores.services import Services
+from fanline.usecases.locks import lock_viewer
+from fanline.usecases.transactions import Transaction, transaction
+
+_CREATE = text("""
+    INSERT INTO users (handle, password_hash) VALUES (:handle, :password_hash)
+    ON CONFLICT DO NOTHING RETURNING id
+""")
+
+
+class ProfileChanges(TypedDict, total=False):
+    """A field left out stays as it is; None gives it its default."""
+
+    display_name: str | None
+    bio: str | None
+    avatar_url: str | None
+    is_protected: bool | None
+    metadata: object
+
+
+def handle_taken(handle: str) -> Conflict:
+    return Conflict(f"The handle {handle} is taken.")
+
+
+async def create_account(tx: Transaction, handle: str, password_hash: str | None = None) -> int:
+    created = await tx.run(_CREATE, handle=handle, password_hash=password_hash)
+    account_id: int | None = created.scalar()
+    if account_id is None:
+        raise handle_taken(handle)
+    # The handle and the id may be cached as missing.
+    tx.emit(AccountChanged(account_id, handles=(handle.lower(),)))
+    return account_id
+
+
+async def update_profile(services: Services, account_id: int, changes: ProfileChanges) -> None:
+    async with transaction(services) as tx:
+        before = await lock_viewer(tx, account_id)
+        await save_profile(tx, account_id, changes)
+        toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
+        tx.emit(AccountChanged(account_id, visibility_changed=toggled, only_protection=toggled))
+
+
+async def save_profile(tx: Transaction, account_id: int, changes: ProfileChanges) -> None:
+    if columns := _columns(changes):
+        await tx.run(update(User).where(User.id == account_id).values(columns))
+
+
+def _columns(changes: ProfileChanges) -> dict[str, object]:
+    columns: dict[str, object] = {}
+    if "display_name" in changes:
+        account_rules.check_display_name(name := changes["display_name"] or "")
+        columns["display_name"] = None if is_blank(name) else name
+    if "bio" in changes:
+        account_rules.check_bio(bio := changes["bio"] or "")
+        columns["bio"] = bio
+    if "avatar_url" in changes:
+        if (url := changes["avatar_url"]) is not None:
+            account_rules.check_avatar_url(url)
+        columns["avatar_url"] = url
+    if "is_protected" in changes:
+        columns["is_protected"] = bool(changes["is_protected"])
+    if "metadata" in changes:
+        columns["metadata_json"] = encode_metadata(changes["metadata"])
+    return columns

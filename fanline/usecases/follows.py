@@ -1,0 +1,117 @@
+"""Following, and asking to. Each of these sets a state, so repeating it changes nothing."""
+
+from sqlalchemy import text
+
+from fanline.base.errors import BadUserInput, Forbidden
+from fanline.feeds.delivery import needs_review
+from fanline.model.events import DeliveryReviewDue
+from fanline.stores.services import Services
+from fanline.usecases.locks import lock_pair
+from fanline.usecases.transactions import Transaction, transaction
+from fanline.usecases.versions import bump_versions
+
+_PAIR = "follower_id = :follower AND followee_id = :followee"
+_STANDING = text(f"""
+    SELECT (SELECT show_reposts FROM follows WHERE {_PAIR}) AS follow,
+           (SELECT show_reposts FROM follow_requests WHERE {_PAIR}) AS request,
+           (SELECT count(*) FROM follow_requests WHERE follower_id = :follower) AS request_count,
+           EXISTS (SELECT FROM blocks WHERE user_id = :follower AND target_id = :followee
+                                         OR user_id = :followee AND target_id = :follower) AS block
+""")
+_SHOW_REPOSTS = text(f"UPDATE follows SET show_reposts = :show WHERE {_PAIR}")
+_REQUEST = text("""
+    INSERT INTO follow_requests VALUES (:follower, :followee, :show)
+    ON CONFLICT (follower_id, followee_id) DO UPDATE SET show_reposts = :show
+""")
+_WITHDRAW = text(f"DELETE FROM follow_requests WHERE {_PAIR} RETURNING show_reposts")
+_INSERT = text("INSERT INTO follows VALUES (:follower, :followee, :show)")
+_DELETE = text(f"DELETE FROM follows WHERE {_PAIR}")
+_COUNT = text("""
+    WITH follower AS (
+        UPDATE users SET following_count = following_count + :step WHERE id = :follower
+    )
+    UPDATE users SET follower_count = follower_count + :step WHERE id = :followee
+    RETURNING delivery, follower_count
+""")
+
+
+def refuse_self(viewer_id: int, target_id: int) -> None:
+    if viewer_id == target_id:
+        raise BadUserInput("userId", "This cannot be done to your own account.")
+
+
+async def follow(
+    services: Services, viewer_id: int, target_id: int, show_reposts: bool | None = None
+) -> None:
+    refuse_self(viewer_id, target_id)
+    pair = {"follower": viewer_id, "followee": target_id}
+    async with transaction(services, viewer_id) as tx:
+        viewer, target = await lock_pair(tx, viewer_id, target_id)
+        standing = (await tx.run(_STANDING, **pair)).one()
+        if standing.block:
+            raise Forbidden("There is a block between you and this account.")
+        if standing.follow is not None:
+            if show_reposts not in (None, standing.follow):
+                await tx.run(_SHOW_REPOSTS, **pair, show=show_reposts)
+                await bump_versions(tx, viewer_id, [viewer_id])
+            return
+        # Requests count, so that approving one can never pass the cap.
+        cap = services.settings.follow_cap
+        if standing.request is None and viewer.following_count + standing.request_count >= cap:
+            raise Forbidden(f"An account may follow {cap} others at most.")
+        show = standing.request is not False if show_reposts is None else show_reposts
+        if target.is_protected:
+            await tx.run(_REQUEST, **pair, show=show)
+            return
+        if standing.request is not None:
+            await tx.run(_WITHDRAW, **pair)
+        await _start_following(services, tx, viewer_id, target_id, show)
+        await bump_versions(tx, viewer_id, [viewer_id])
+
+
+async def unfollow(services: Services, viewer_id: int, target_id: int) -> None:
+    async with transaction(services, viewer_id) as tx:
+        await lock_pair(tx, viewer_id, target_id)
+        if await stop_following(services, tx, viewer_id, target_id):
+            await bump_versions(tx, viewer_id, [viewer_id])
+
+
+async def approve_follower(services: Services, viewer_id: int, follower_id: int) -> None:
+    async with transaction(services, viewer_id) as tx:
+        await lock_pair(tx, viewer_id, follower_id)
+        show = (await tx.run(_WITHDRAW, follower=follower_id, followee=viewer_id)).scalar()
+        if show is not None:
+            await _start_following(services, tx, follower_id, viewer_id, show)
+            await bump_versions(tx, viewer_id, [follower_id])
+
+
+async def remove_follower(services: Services, viewer_id: int, follower_id: int) -> None:
+    async with transaction(services, viewer_id) as tx:
+        await lock_pair(tx, viewer_id, follower_id)
+        if await stop_following(services, tx, follower_id, viewer_id):
+            await bump_versions(tx, viewer_id, [follower_id])
+
+
+async def stop_following(services: Services, tx: Transaction, follower: int, followee: int) -> bool:
+    """Also withdraws a request. True if there was a follow."""
+    await tx.run(_WITHDRAW, follower=follower, followee=followee)
+    if not (await tx.run(_DELETE, follower=follower, followee=followee)).rowcount:
+        return False
+    await _count(services, tx, follower, followee, -1)
+    return True
+
+
+async def _start_following(
+    services: Services, tx: Transaction, follower: int, followee: int, show_reposts: bool
+) -> None:
+    await tx.run(_INSERT, follower=follower, followee=followee, show=show_reposts)
+    await _count(services, tx, follower, followee, 1)
+
+
+async def _count(
+    services: Services, tx: Transaction, follower: int, followee: int, step: int
+) -> None:
+    counted = await tx.run(_COUNT, follower=follower, followee=followee, step=step)
+    delivery, follower_count = counted.one()
+    if needs_review(services.settings, delivery, follower_count):
+        tx.emit(DeliveryReviewDue(followee))

@@ -1,0 +1,122 @@
+"""Creating a post."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import text
+
+from fanline.base.errors import Conflict
+from fanline.base.validation import check_identifier, encode_metadata
+from fanline.model.events import PostCreated
+from fanline.model.post_rules import Media, check_content, encode_media
+from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.services import Services
+from fanline.usecases.counts import count_up
+from fanline.usecases.locks import lock_viewer
+from fanline.usecases.targets import Target, visible_original
+from fanline.usecases.transactions import Transaction, transaction
+
+_EARLIER_TRY = text("""
+    SELECT post_id, fingerprint FROM idempotency_keys WHERE author_id = :author AND key = :key
+""")
+_REMEMBER_KEY = text("""
+    INSERT INTO idempotency_keys (author_id, key, post_id, fingerprint)
+    VALUES (:author, :key, :post, :fingerprint)
+""")
+_INSERT = text("""
+    WITH post AS (
+        INSERT INTO posts (id, author_id, text, media_json, metadata_json, idempotency_key,
+                           reply_to_id, reply_to_author_id, quote_of_id)
+        VALUES (next_post_id(false), :author, :text, :media, :metadata, :key,
+                :parent, :parent_author, :quoted)
+        RETURNING id, author_id, reply_to_id
+    ), indexed AS (
+        INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
+    ), threaded AS (
+        INSERT INTO replies SELECT id, reply_to_id, author_id FROM post WHERE reply_to_id NOTNULL
+    ), counted AS (
+        UPDATE users SET post_count = post_count + 1 WHERE id = :author
+    )
+    SELECT id FROM post
+""")
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    media: Sequence[Media] = ()
+    metadata: object = None
+    reply_to_id: int | None = None
+    quote_of_id: int | None = None
+    idempotency_key: str | None = None
+
+    def check(self) -> None:
+        check_content(self.text, self.media)
+        encode_metadata(self.metadata)
+        if self.idempotency_key is not None:
+            check_identifier("idempotencyKey", self.idempotency_key)
+
+    def fingerprint(self) -> str:
+        media = encode_media(self.media)
+        content = (self.text, media, self.metadata, self.reply_to_id, self.quote_of_id)
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+async def create_post(services: Services, author_id: int, draft: Draft) -> int:
+    draft.check()
+    await ensure_current_partitions(services)
+    async with transaction(services, author_id) as tx:
+        await lock_viewer(tx, author_id)
+        return await _earlier_try(tx, author_id, draft) or await _insert(tx, author_id, draft)
+
+
+async def ensure_current_partitions(services: Services) -> None:
+    """A worker makes them months ahead, but a post must not depend on that."""
+    now = datetime.fromtimestamp(services.state.time_microseconds() / 1e6, UTC)
+    await ensure_partitions(services.database, (now, now + timedelta(days=1)))
+
+
+async def _earlier_try(tx: Transaction, author_id: int, draft: Draft) -> int | None:
+    if draft.idempotency_key is None:
+        return None
+    earlier = (await tx.run(_EARLIER_TRY, author=author_id, key=draft.idempotency_key)).first()
+    if earlier is None:
+        return None
+    if earlier.fingerprint is None:
+        raise Conflict("This idempotencyKey was used for a post that has been deleted.")
+    if earlier.fingerprint != draft.fingerprint():
+        raise Conflict("This idempotencyKey was used for a post with other content.")
+    return int(earlier.post_id)
+
+
+async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
+    parent: Target | None = None
+    quoted: Target | None = None
+    if draft.quote_of_id is not None:
+        quoted = await visible_original(tx, author_id, draft.quote_of_id)
+    if draft.reply_to_id is not None:
+        parent = await visible_original(tx, author_id, draft.reply_to_id, hold=True)
+        await count_up(tx, "replies", parent.post_id)
+    parent_author_id = parent.author_id if parent else None
+    inserted = await tx.run(
+        _INSERT,
+        author=author_id,
+        text=draft.text,
+        media=encode_media(draft.media),
+        metadata=encode_metadata(draft.metadata),
+        key=draft.idempotency_key,
+        parent=parent.post_id if parent else None,
+        parent_author=parent_author_id,
+        quoted=quoted.post_id if quoted else None,
+    )
+    post_id: int = inserted.scalar_one()
+    if key := draft.idempotency_key:
+        fingerprint = draft.fingerprint()
+        await tx.run(
+            _REMEMBER_KEY, author=author_id, key=key, post=post_id, fingerprint=fingerprint
+        )
+    tx.emit(PostCreated(author_id, post_id, reply_to_author_id=parent_author_id))
+    return post_id
