@@ -16,6 +16,7 @@ MAX_ID = (1 << 63) - 1
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _POST_ID = re.compile(r"p([0-9]{19})")
+_LIST_ID = re.compile(r"l([1-9][0-9]{0,18})")
 _USER_ID = re.compile(r"u([1-9][0-9]{0,18})")
 
 
@@ -36,12 +37,20 @@ def global_user_id(account_id: int) -> str:
     return f"u{account_id}"
 
 
+def global_list_id(list_id: int) -> str:
+    return f"l{list_id}"
+
+
 def parse_post_id(global_id: str) -> int | None:
     return _parse(_POST_ID, global_id)
 
 
 def parse_user_id(global_id: str) -> int | None:
     return _parse(_USER_ID, global_id)
+
+
+def parse_list_id(global_id: str) -> int | None:
+    return _parse(_LIST_ID, global_id)
 
 
 def _parse(pattern: re.Pattern[str], global_id: str) -> int | None:

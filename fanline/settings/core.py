@@ -53,6 +53,9 @@ class CoreSettings(BaseModel):
         "standard", description="`test` makes password hashes cheap, and unsafe."
     )
     follow_cap: int = Field(10_000, ge=1, description="The most accounts that one may follow.")
+    list_cap: int = Field(100, ge=0, description="The most lists that an account may keep.")
+    list_member_cap: int = Field(1000, ge=1, description="The most members of one list.")
+    followed_tag_cap: int = Field(200, ge=0, description="The most tags that one may follow.")
     celebrity_threshold: int = Field(
         10_000, ge=0, description="Followers from which an author's posts are pulled, not pushed."
     )

@@ -18,7 +18,7 @@ from fanline.usecases.transactions import transaction
 from fanline.workers.events import dispatchers
 
 SERVICE_KEY = "a-service-key-for-tests"
-KEPT_TABLES = {"system_state", "cache_nodes"}
+KEPT_TABLES = {"system_state", "deployment_state", "cache_nodes", "log_state", "consumers"}
 
 
 class World:

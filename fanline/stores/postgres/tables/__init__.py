@@ -3,7 +3,16 @@
 There are no foreign keys: each would lock a celebrity's row for every follow, like and post.
 """
 
-from fanline.stores.postgres.tables import accounts, graph, imports, posts, search, system
+from fanline.stores.postgres.tables import (
+    accounts,
+    feeds,
+    graph,
+    imports,
+    log,
+    posts,
+    search,
+    system,
+)
 from fanline.stores.postgres.tables.base import Base
 
-__all__ = ["Base", "accounts", "graph", "imports", "posts", "search", "system"]
+__all__ = ["Base", "accounts", "feeds", "graph", "imports", "log", "posts", "search", "system"]

@@ -35,7 +35,9 @@ class User(Base):
     following_count: Mapped[Count]
     post_count: Mapped[Count]
     relationship_version: Mapped[Count]
-    """Goes up with every change to whom this account follows, mutes, blocks or is blocked by."""
+    """Goes up with every change to its follows, followed tags, mutes, and blocks either way."""
+    filter_version: Mapped[Count]
+    """Goes up with it, but only for mutes and blocks."""
     session_epoch: Mapped[Count]
     """Only sessions made in this epoch work."""
     delivery: Mapped[str] = mapped_column(server_default="push")

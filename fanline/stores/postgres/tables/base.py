@@ -1,13 +1,15 @@
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
-from sqlalchemy import BigInteger, DateTime, Text, text
+from sqlalchemy import BigInteger, DateTime, Identity, Text, text
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 Key = Annotated[int, mapped_column(primary_key=True, autoincrement=False)]
 Count = Annotated[int, mapped_column(server_default=text("0"))]
 Flag = Annotated[bool, mapped_column(server_default=text("false"))]
 Now = Annotated[datetime, mapped_column(server_default=text("clock_timestamp()"))]
+Position = Annotated[int, mapped_column(Identity())]
+"""Orders a list, and is its cursor."""
 
 
 class Base(DeclarativeBase):

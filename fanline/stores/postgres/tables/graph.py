@@ -1,12 +1,10 @@
 from typing import Annotated
 
-from sqlalchemy import Identity, Index, text
+from sqlalchemy import Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fanline.stores.postgres.tables.base import Base, Key
+from fanline.stores.postgres.tables.base import Base, Key, Position
 
-Position = Annotated[int, mapped_column(Identity())]
-"""Orders a list of accounts, and is its cursor."""
 ShowReposts = Annotated[bool, mapped_column(server_default=text("true"))]
 
 

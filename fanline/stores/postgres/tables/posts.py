@@ -3,6 +3,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now
 
+_NOT_DELETED = text("author_id IS NOT NULL")
+
 
 class Post(Base):
     """Partitioned by month. The id holds the time, and a deleted post has no row."""
@@ -41,13 +43,30 @@ class Reply(Base):
             "replies_parent",
             "parent_id",
             "post_id",
-            postgresql_where=text("author_id IS NOT NULL"),
+            postgresql_where=_NOT_DELETED,
         ),
+        Index("replies_root", "root_id", "post_id", postgresql_where=_NOT_DELETED),
+        Index("replies_author", "author_id", "root_id", postgresql_where=_NOT_DELETED),
     )
 
     post_id: Mapped[Key]
     parent_id: Mapped[int]
     author_id: Mapped[int | None]
+    root_id: Mapped[int | None]
+    """The first post of its conversation. Null only in the middle of an upgrade."""
+
+
+class PostTag(Base):
+    """The tags of the posts that are not replies."""
+
+    __tablename__ = "post_tags"
+    __table_args__ = (
+        Index("post_tags_author", "author_id", "post_id", postgresql_include=["tag_id"]),
+    )
+
+    tag_id: Mapped[Key]
+    post_id: Mapped[Key]
+    author_id: Mapped[int]
 
 
 class Repost(Base):
