@@ -51,7 +51,7 @@ def contents(world):
         tables = "users follows posts post_index replies reposts likes post_counts imported_posts"
         return {
             table: sorted(map(repr, await world.sql(f"SELECT * FROM {table}")))
-            for table in [*tables.split(), "outbox", "system_state"]
+            for table in [*tables.split(), "post_tags", "outbox", "system_state"]
         }
 
     return contents

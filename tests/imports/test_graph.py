@@ -67,6 +67,12 @@ async def test_blocks_and_the_cap_hold(world, make_world, load):
     assert "cap of 2\n              line 6: 'ada flo'" in report.summary()
 
 
+async def test_mutes_and_blocks_raise_the_filter_version(world, load):
+    await load("follows", "follower,followee,kind\na,b,mute\nc,d,block\ne,f,follow\n")
+    query = "SELECT relationship_version, filter_version FROM users ORDER BY handle"
+    assert await world.sql(query) == [(1, 1), (0, 0), (1, 1), (1, 1), (1, 0), (0, 0)]
+
+
 async def test_a_block_or_a_deletion_during_the_import_wins(world, load, monkeypatch):
     ada, bo, cy = await world.accounts("ada bo cy")
     meanwhile = [block(world.services, bo, ada), delete_account(world.services, cy)]

@@ -6,8 +6,10 @@ import pytest
 
 from fanline.base.errors import CommandFailed
 from fanline.base.ids import parse_post_id
+from fanline.base.text.tags import tag_id
 from fanline.model.details import load_details
 from fanline.model.post_rules import Media
+from fanline.tools.imports import post_writing
 from fanline.usecases.post_deletion import delete_post
 
 HEADER = "id,author,text,created_at,reply_to,quote_of,repost_of\n"
@@ -69,6 +71,55 @@ async def test_later_files_share_a_millisecond_and_complete_links(world, load, i
     assert answer.reply_to_id == repost.repost_of_id == first.id != answer.id
     details = await load_details(world.services, None, [first.id], [])
     assert details.post(first.id)[:3] == (0, 1, 1)
+
+
+def replies(pairs):
+    """From `b>a c>b a`: posts named by their ids, each with a tag."""
+    posts = (pair.partition(">") for pair in pairs.split())
+    return HEADER + "".join(f"{name},ada,{name} #Cat,2021-01-01,{to},,\n" for name, _, to in posts)
+
+
+async def roots_and_tagged(world):
+    names = dict(await world.sql("SELECT post_id, old_id FROM imported_posts"))
+    roots = await world.sql("SELECT post_id, root_id FROM replies")
+    tagged = await world.sql("SELECT post_id FROM post_tags WHERE tag_id = :id", id=tag_id("cat"))
+    return {names[post]: names[root] for post, root in roots}, {names[post] for (post,) in tagged}
+
+
+async def test_a_late_parent_takes_over_the_whole_conversation(world, load, ids):
+    await load("posts", replies("e>d d>c c>b f>e"))
+    assert await roots_and_tagged(world) == (dict.fromkeys("def", "c"), {"c"})
+    [(d,)] = await world.sql("SELECT post_id FROM imported_posts WHERE old_id = 'd'")
+    await delete_post(world.services, *await ids("ada"), d)
+    await load("posts", replies("a b>a"))
+    await load("posts", replies("c>b g>f"))
+    assert await roots_and_tagged(world) == (dict.fromkeys("bcdefg", "a"), {"a"})
+
+
+async def test_a_circle_of_replies_is_never_stored(world, load, contents):
+    await load("posts", replies("x>z y>x"))
+    file = replies("a>b b>a c d>c x>z z>y")
+    assert "4 replies kept as plain posts: their parents" in (await load("posts", file)).summary()
+    assert await roots_and_tagged(world) == ({"d": "c", "y": "x"}, set("abcxz"))
+    assert await world.sql("SELECT sum(replies) FROM post_counts") == [(2,)]
+    before = await contents()
+    await load("posts", file)
+    assert await contents() == before
+
+
+async def test_a_long_chain_is_threaded_in_linear_work(world, load, monkeypatch):
+    rows_read, write = [], post_writing.write
+
+    async def count_and_write(work, source):
+        query = """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_all_tables
+                   WHERE relname = 'new_replies'"""
+        rows_read.extend(await work.first(query))
+        await write(work, source)
+
+    monkeypatch.setattr(post_writing, "write", count_and_write)
+    await load("posts", replies("0 " + " ".join(f"{n + 1}>{n}" for n in range(2000))))
+    assert set((await roots_and_tagged(world))[0].values()) == {"0"}
+    assert 2000 < rows_read[0] < 20 * 2000
 
 
 async def test_one_id_cannot_mean_two_posts(load):

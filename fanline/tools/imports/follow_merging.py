@@ -59,17 +59,20 @@ _UPDATE_ACCOUNTS = f"""
     WITH ended AS ({_END_ACROSS_BLOCKS.format(table="follows")}),
     changes AS (
         SELECT from_id AS id, count(*) FILTER (WHERE kind = 'follow') AS following,
-               0 AS followers, true AS is_affected FROM edges GROUP BY 1
-        UNION ALL SELECT to_id, 0, count(*) FILTER (WHERE kind = 'follow'), bool_or(kind = 'block')
-                  FROM edges GROUP BY 1
-        UNION ALL SELECT follower_id, -1, 0, true FROM ended
-        UNION ALL SELECT followee_id, 0, -1, false FROM ended
+               0 AS followers, true AS is_affected, bool_or(kind IN ('mute', 'block')) AS filters
+        FROM edges GROUP BY 1
+        UNION ALL SELECT to_id, 0, count(*) FILTER (WHERE kind = 'follow'),
+                         bool_or(kind = 'block'), bool_or(kind = 'block') FROM edges GROUP BY 1
+        UNION ALL SELECT follower_id, -1, 0, true, false FROM ended
+        UNION ALL SELECT followee_id, 0, -1, false, false FROM ended
     )
     UPDATE users SET following_count = following_count + following,
                      follower_count = follower_count + followers,
-                     relationship_version = relationship_version + CAST(is_affected AS int)
+                     relationship_version = relationship_version + CAST(is_affected AS int),
+                     filter_version = filter_version + CAST(filters AS int)
     FROM (SELECT id, sum(following) AS following, sum(followers) AS followers,
-                 bool_or(is_affected) AS is_affected FROM changes GROUP BY id) AS change
+                 bool_or(is_affected) AS is_affected, bool_or(filters) AS filters
+          FROM changes GROUP BY id) AS change
     WHERE users.id = change.id
 """
 

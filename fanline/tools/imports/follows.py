@@ -22,7 +22,7 @@ class FollowsImporter(Importer):
     staged_columns = """follower text COLLATE "C", followee text COLLATE "C", kind text,
         show_reposts boolean, created_at timestamptz"""
     label = "substr(follower, 2) || ' ' || substr(followee, 2)"
-    tables = ("users", *(table for table, _, _ in KINDS.values()))
+    tables = "users, follows, follow_requests, mutes, blocks"
 
     @property
     def shape(self) -> columns.Shape:

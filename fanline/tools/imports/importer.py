@@ -19,8 +19,8 @@ class Importer(ABC):
     """The SQL definitions of what `parse` returns."""
     label: ClassVar[str]
     """An SQL expression that describes a staged row in the report."""
-    tables: ClassVar[tuple[str, ...]]
-    """The tables that it fills."""
+    tables: ClassVar[str]
+    """The tables that it fills, with commas between."""
     id_map: ClassVar[str | None] = None
     """A query for old ids and new."""
 

@@ -20,7 +20,7 @@ _INCOMING = f"""
 class LikesImporter(Importer):
     staged_columns = 'liker text COLLATE "C", post text COLLATE "C"'
     label = "substr(liker, 2) || ' ' || post"
-    tables = ("likes", "post_counts")
+    tables = "likes, post_counts"
 
     @property
     def shape(self) -> columns.Shape:

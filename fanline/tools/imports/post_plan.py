@@ -1,4 +1,4 @@
-"""Gives staged posts their ids and their links, in the tables `numbered` and `linked`."""
+"""Gives staged posts their ids and links, in the tables `numbered`, `linked` and `threaded`."""
 
 from fanline.base.errors import CommandFailed
 from fanline.base.ids import IMPORTED_BIT, SEQUENCE_SHIFT, SEQUENCES_PER_MILLISECOND, TIME_SHIFT
@@ -93,6 +93,26 @@ _RELINKED = """
     WHERE NOT is_new AND (posts.reply_to_id IS NULL AND has_parent
                           OR posts.quote_of_id IS NULL AND linked.quote_of_id IS NOT NULL)
 """
+# `above` is the first post of the parent's conversation, as the database has it so far.
+_NEW_REPLIES = """
+    SELECT added.*, coalesce(replies.root_id, added.parent_id) AS above FROM (
+        SELECT line, id, reply_to_id AS parent_id, author_id FROM linked
+        WHERE is_new AND reply_to_id IS NOT NULL
+        UNION ALL SELECT line, id, reply_to_id, author_id FROM relinked WHERE gains_parent
+    ) AS added LEFT JOIN replies ON replies.post_id = added.parent_id
+"""
+# Walks down from the first posts, and so never reaches a circle. OFFSET 0 keeps each step on the
+# index: a join could read the whole table once for each level of a long chain.
+_THREADED = """
+    WITH RECURSIVE reached AS (
+        SELECT *, above AS root_id FROM new_replies
+        WHERE NOT EXISTS (SELECT FROM new_replies AS other WHERE other.id = new_replies.above)
+        UNION ALL
+        SELECT below.*, root_id FROM reached,
+            LATERAL (SELECT * FROM new_replies WHERE above = reached.id OFFSET 0) AS below
+    ) SELECT * FROM reached
+"""
+_IN_CIRCLES = "SELECT line FROM new_replies EXCEPT SELECT line FROM threaded"
 _SKIPPED_REPOSTS = {
     "no such original": "repost_of_id IS NULL",
     "dated before the original": "repost_of_id > row.id",
@@ -109,6 +129,7 @@ async def plan(work: Workspace, source: str) -> int:
     await skip_unmatched(work, "author")
     await _number(work, source)
     await _link(work, source)
+    await _thread(work)
     added, relinked = await work.count("numbered WHERE is_new"), await work.count("relinked")
     work.report.count("posts added", added)
     work.report.count("already there", await work.count("numbered WHERE NOT is_new"))
@@ -157,3 +178,18 @@ async def _link(work: Workspace, source: str) -> None:
             outcome,
             f"SELECT line, {column} FROM linked WHERE {column} IS NOT NULL AND {column}_id IS NULL",
         )
+
+
+async def _thread(work: Workspace) -> None:
+    await work.derive("new_replies", _NEW_REPLIES)
+    await work.run("CREATE INDEX ON new_replies (above)")
+    await work.derive("threaded", _THREADED)
+    await work.note(
+        "replies kept as plain posts: their parents go round in a circle",
+        f"SELECT line, reply_to FROM linked WHERE line IN ({_IN_CIRCLES})",
+    )
+    await work.run(f"""
+        UPDATE linked SET reply_to_id = NULL, has_parent = false WHERE line IN ({_IN_CIRCLES})
+    """)
+    await work.run("DROP TABLE relinked")
+    await work.derive("relinked", _RELINKED)

@@ -13,11 +13,6 @@ _MONTHS = text("""
     SELECT DISTINCT date_trunc('month', to_timestamp(day * 86400), 'UTC')
     FROM (SELECT DISTINCT unix_ms / 86400000 AS day FROM numbered WHERE is_new) AS days
 """)
-_NEW_REPLIES = """
-    SELECT id, reply_to_id, author_id, has_parent FROM linked
-    WHERE is_new AND reply_to_id IS NOT NULL
-    UNION ALL SELECT id, reply_to_id, author_id, true FROM relinked WHERE gains_parent
-"""
 _NEW_REPOSTS = """
     SELECT repost_of_id, linked.author_id, linked.id, original_author_id
     FROM linked JOIN numbered USING (line) WHERE linked.is_new AND repost_of_id IS NOT NULL
@@ -33,8 +28,12 @@ _WRITES = (
     """INSERT INTO post_index (author_id, id, is_reply)
        SELECT numbered.author_id, numbered.id, reply_to_id IS NOT NULL
        FROM numbered LEFT JOIN linked USING (line) WHERE numbered.is_new ORDER BY 1, 2""",
-    f"""INSERT INTO replies (post_id, parent_id, author_id)
-        SELECT id, reply_to_id, author_id FROM ({_NEW_REPLIES}) AS added ORDER BY id""",
+    """INSERT INTO post_tags (tag_id, post_id, author_id)
+       SELECT unnest(tag_ids), numbered.id, numbered.author_id
+       FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
+       WHERE numbered.is_new AND tag_ids IS NOT NULL AND reply_to_id IS NULL ORDER BY 1, 2""",
+    """INSERT INTO replies (post_id, parent_id, author_id, root_id)
+       SELECT id, parent_id, author_id, root_id FROM threaded ORDER BY id""",
     f"INSERT INTO reposts (original_id, author_id, post_id, original_author_id) {_NEW_REPOSTS}",
     """UPDATE posts SET quote_of_id = coalesce(posts.quote_of_id, relinked.quote_of_id),
            reply_to_id = CASE WHEN gains_parent THEN relinked.reply_to_id
@@ -45,6 +44,10 @@ _WRITES = (
     """UPDATE post_index SET is_reply = true FROM relinked
        WHERE gains_parent AND (post_index.author_id, post_index.id)
                             = (relinked.author_id, relinked.id)""",
+    """DELETE FROM post_tags USING relinked
+       WHERE gains_parent AND (post_tags.author_id, post_id) = (relinked.author_id, relinked.id)""",
+    """UPDATE replies SET root_id = threaded.root_id FROM threaded JOIN relinked USING (id)
+       WHERE replies.root_id = threaded.id""",
 )
 _REMEMBER = """
     INSERT INTO imported_posts (source, old_id, post_id)
@@ -54,7 +57,9 @@ _COUNTS = (
     """UPDATE users SET post_count = post_count + count
        FROM (SELECT author_id, count(*) FROM numbered WHERE is_new GROUP BY 1) AS added
        WHERE users.id = author_id""",
-    add_to_counts("replies", f"SELECT reply_to_id FROM ({_NEW_REPLIES}) AS added WHERE has_parent"),
+    add_to_counts(
+        "replies", "SELECT parent_id FROM threaded JOIN linked USING (id) WHERE has_parent"
+    ),
     add_to_counts("reposts", f"SELECT repost_of_id FROM ({_NEW_REPOSTS}) AS added"),
 )
 

@@ -9,6 +9,7 @@ import msgspec
 
 from fanline.base.errors import BadUserInput, CommandFailed
 from fanline.base.ids import UNIX_EPOCH, parse_post_id
+from fanline.base.text.tags import tag_ids_in
 from fanline.base.validation import check_text, is_blank
 from fanline.model.post_rules import MAX_TEXT_CHARACTERS, Media, check_media, encode_media
 from fanline.tools.imports import fields, post_plan, post_writing
@@ -30,10 +31,10 @@ _MILLISECOND = timedelta(milliseconds=1)
 class PostsImporter(Importer):
     staged_columns = """old_id text COLLATE "C", author text COLLATE "C", unix_ms bigint, text text,
         media_json text, metadata_json text, reply_to text COLLATE "C",
-        reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C"
-    """
+        reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C",
+        tag_ids bigint[]"""
     label = "coalesce(old_id, text)"
-    tables = ("users", "posts", "post_index", "replies", "reposts", "post_counts", "imported_posts")
+    tables = "users, posts, post_index, post_tags, replies, reposts, post_counts, imported_posts"
     id_map = """
         SELECT old_id, 'p' || lpad(CAST(id AS text), 19, '0') FROM numbered
         WHERE old_id IS NOT NULL ORDER BY line
@@ -61,7 +62,7 @@ class PostsImporter(Importer):
         start = (line, old_id, author, (created_at - UNIX_EPOCH) // _MILLISECOND)
         if repost_of := fields.identifier(values, "repost_of"):
             # Whatever text such a row has is a copy of the original's.
-            return *start, "", None, None, None, None, None, repost_of
+            return *start, "", None, None, None, None, None, repost_of, None
         text, media = fields.text(values, "text") or "", _media(values)
         self._check_content(text, media, old_id)
         reply_to = fields.identifier(values, "reply_to")
@@ -74,6 +75,7 @@ class PostsImporter(Importer):
             reply_to and fields.optional_account(values, "reply_to_author", AccountKey.HANDLE),
             fields.identifier(values, "quote_of"),
             None,
+            list(tag_ids_in(text)) or None,
         )
 
     def _check_content(self, text: str, media: list[Media], old_id: str | None) -> None:

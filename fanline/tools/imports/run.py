@@ -144,7 +144,7 @@ async def _settle(
         engine = make_engine(settings.database_url, settings, size=1, autocommit=True, patient=True)
         try:
             async with connect(engine) as connection:
-                await connection.execute(text(f"VACUUM (ANALYZE) {', '.join(importer.tables)}"))
+                await connection.execute(text(f"VACUUM (ANALYZE) {importer.tables}"))
         finally:
             await engine.dispose()
     progress.step("Imported; waiting for running servers to notice")

@@ -52,7 +52,7 @@ class UsersImporter(Importer):
         avatar_url text, metadata_json text, is_protected boolean, is_suspended boolean,
         created_at timestamptz"""
     label = "handle"
-    tables = ("users",)
+    tables = "users"
     id_map = """
         SELECT coalesce(people.external_id, people.handle), 'u' || users.id
         FROM people JOIN users ON lower(users.handle) = lower(people.handle) ORDER BY line
