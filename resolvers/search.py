@@ -18,7 +18,7 @@ from fanline.schema.search import SearchOrder, SearchScope, TrendingHashtag
 from fanline.schema.users import UserConnection, UserEdge
 from fanline.search.highlights import find_highlights
 from fanline.search.posts import Hit, Search, search_posts
-from fanline.search.query import MAX_QUERY_LENGTH, parse_query
+from fanline.search.query import MAX_QUERY_LENGTH, ME, parse_query
 from fanline.search.trends import MAX_TRENDS, trending
 from fanline.search.users import UserHit, search_users
 from fanline.settings.rates import Action
@@ -38,8 +38,9 @@ TrendCount = Annotated[int, strawberry.argument(description=f"How many: 0 to {MA
 class SearchQueries:
     @resolver(
         'Posts that hold every word of the query. It may also have "a phrase", '
-        "-excluded, this OR that, #tag, @mentioned, from:handle, has:media, since:2026-01-31 and "
-        "until:2026-02-28 (days in UTC, both included). Reposts and muted accounts are left out."
+        "-excluded, this OR that, #tag, @mentioned, from:handle, from:me, has:media, "
+        "since:2026-01-31 and until:2026-02-28 (days in UTC, both included; or times such as "
+        "2026-01-31T00:00+09:00). Reposts and muted accounts are left out."
     )
     async def search_posts(
         self,
@@ -56,7 +57,7 @@ class SearchQueries:
             only_following=scope is SearchScope.FOLLOWING,
             by_relevance=order is SearchOrder.RELEVANCE,
         )
-        if search.only_following:
+        if search.only_following or ME in search.query.handles:
             info.context.require_viewer()
         kind = CursorKind.SEARCH_RELEVANCE if search.by_relevance else CursorKind.SEARCH_NEWEST
         start = None if after is None else Hit(*decode_cursor(after, kind, 2))

@@ -16,7 +16,8 @@ _CODE_POINTS_PER_CHARACTER = 16
 _UNSTORABLE = regex.compile(r"[\x00\ud800-\udfff]")
 _CHARACTER = regex.compile(r"\X")
 _NOT_IN_URLS = regex.compile(r"[\s\p{Cc}\\]")
-_BLANK = regex.compile(r"[\s\p{Cc}\p{Default_Ignorable_Code_Point}]*")
+# With the empty Braille cell and the null notehead, which draw nothing.
+_BLANK = regex.compile(r"[\s\p{Cc}\p{Default_Ignorable_Code_Point}\u2800\U0001d159]*")
 
 
 def is_storable(text: str) -> bool:

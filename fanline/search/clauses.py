@@ -44,10 +44,11 @@ def _term(term: Term, author_ids: Mapping[str, int]) -> Json:
 
 def _condition(condition: Condition, author_ids: Mapping[str, int]) -> Json:
     match condition:
-        case Phrase(field, spelling):
-            return {"match_phrase": {field: spelling}}
-        case Exact(field, value):
-            return {"term": {field: value}}
+        case Phrase(field, spelling, variants):
+            matches = [{"match_phrase": {field: each}} for each in (spelling, *variants)]
+            return {"dis_max": {"queries": matches}} if variants else matches[0]
+        case Exact(field, value, variants):
+            return {"terms": {field: [value, *variants]}}
         case Author(handle):
             return by_any_of([author_ids[handle]] if handle in author_ids else [])
         case Period(first_id, last_id):

@@ -33,20 +33,32 @@ def _find_phrases(phrases: Sequence[Phrase], text: str) -> Iterator[Span]:
     folded = [tokens.fold_character(character) for character in typed]
     typed_at = [0, *accumulate(len(character.encode("utf-16-le")) // 2 for character in typed)]
     folded_at = [0, *accumulate(map(len, folded))]
+    whole = "".join(folded)
     for field in {phrase.field for phrase in phrases}:
-        found = _TOKENISERS[field].locate("".join(folded))
-        for start, end in _occurrences((p for p in phrases if p.field == field), found):
-            yield (
-                typed_at[bisect_right(folded_at, start) - 1],
-                typed_at[bisect_left(folded_at, end)],
-            )
+        in_field = [p for p in phrases if p.field == field]
+        spellings = {each for p in in_field for each in (p.spelling, *p.variants)}
+        for found in _tokenise(field, whole):
+            for start, end in _occurrences(spellings, found):
+                yield (
+                    typed_at[bisect_right(folded_at, start) - 1],
+                    typed_at[bisect_left(folded_at, end)],
+                )
 
 
-def _occurrences(phrases: Iterable[Phrase], found: list[tokens.Token]) -> Iterator[Span]:
+def _tokenise(field: str, folded: str) -> Iterator[list[tokens.Token]]:
+    """The tokens of each reading that the index holds, with their positions in `folded`."""
+    yield _TOKENISERS[field].locate(folded)
+    if field == "text" and (left_out := tokens.inner_apostrophes(folded)):
+        kept = [at for at in range(len(folded)) if at not in left_out]
+        joined = tokens.WORDS.locate("".join(folded[at] for at in kept))
+        yield [tokens.Token(text, kept[start], kept[end - 1] + 1) for text, start, end in joined]
+
+
+def _occurrences(spellings: Iterable[str], found: list[tokens.Token]) -> Iterator[Span]:
     spelled = " ".join(["", *(token.text for token in found), ""])
     spelled_at = [0, *accumulate(len(token.text) + 1 for token in found)]
-    for phrase in phrases:
-        needle, more = f" {phrase.spelling} ", phrase.spelling.count(" ")
+    for spelling in spellings:
+        needle, more = f" {spelling} ", spelling.count(" ")
         position = -1
         while (position := spelled.find(needle, position + 1)) >= 0:
             first = bisect_left(spelled_at, position)

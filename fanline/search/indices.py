@@ -44,7 +44,7 @@ async def create_missing(services: Services, known: Builds, wanted: set[MonthlyI
                 "PUT", f"/{index.name(settings)}", definition, patient=True
             )
         except SearchOutage as outage:
-            if "resource_already_exists" not in outage.cause:
+            if outage.kind != "resource_already_exists_exception":
                 raise
         await services.database.run(_REMEMBER, **index._asdict())
 

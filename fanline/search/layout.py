@@ -52,11 +52,14 @@ def ids_of_month(month: str) -> tuple[int, int]:
 def definition(settings: Settings, aliases: list[str]) -> dict[str, Any]:
     spelled = {"type": "text", "analyzer": "whitespace", "similarity": "steady"}
     exact = {"type": "keyword", "doc_values": False}
+    replicas: dict[str, object] = {"auto_expand_replicas": "0-1"}
+    if settings.search_replicas is not None:
+        replicas = {"number_of_replicas": settings.search_replicas}
     return {
         "aliases": {alias: {} for alias in aliases},
         "settings": {
             "number_of_shards": settings.search_shards,
-            "auto_expand_replicas": "0-1",
+            **replicas,
             # Set, though it is the default, because an idle index would otherwise stop refreshing.
             "refresh_interval": "1s",
             # How long a deletion is remembered, and so outranks a write that was held up.
@@ -95,14 +98,14 @@ def exact_form(entity: Entity) -> tuple[Literal["hashtags", "mentions"], str] | 
 
 
 def document(post: StoredPost) -> dict[str, object]:
-    folded = tokens.fold(post.text)
+    folded = tokens.unify(tokens.fold(post.text))
     forms = [form for entity in find_entities(post.text) if (form := exact_form(entity))]
     return {
         "id": post.id,
         "time": post.id >> TIME_SHIFT,
         "author": post.author_id,
         "author_column": post.author_id,
-        "text": tokens.WORDS.spell(folded),
+        "text": [tokens.WORDS.spell(reading) for reading in tokens.readings(folded)],
         "signs": tokens.SIGNS.spell(folded),
         "hashtags": [value for field, value in forms if field == "hashtags"],
         "mentions": [value for field, value in forms if field == "mentions"],

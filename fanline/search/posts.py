@@ -9,7 +9,7 @@ import structlog
 from fanline.model.viewpoint import Viewpoint
 from fanline.search import clauses
 from fanline.search.clauses import Json
-from fanline.search.query import Author, Query
+from fanline.search.query import Query
 from fanline.stores.opensearch import SearchClient, SearchOutage
 
 log = structlog.get_logger()
@@ -64,10 +64,7 @@ async def search_posts(
 
 
 async def _conditions(viewpoint: Viewpoint, search: Search) -> Json:
-    named = (term.condition for terms in search.query.clauses for term in terms)
-    handles = [condition.handle for condition in named if isinstance(condition, Author)]
-    author_ids = await viewpoint.account_ids_by_handle(handles) if handles else {}
-    matching = clauses.matching(search.query, author_ids)
+    matching = clauses.matching(search.query, await search.query.account_ids(viewpoint))
     scope = []
     if search.only_following:
         scope.append(clauses.by_any_of((await viewpoint.relationships()).following))

@@ -1,9 +1,10 @@
 """Reads what a person typed. Whatever is not an operator is text to look for."""
 
+import dataclasses
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from typing import Literal
 
 import regex
@@ -11,20 +12,30 @@ import regex
 from fanline.base.errors import BadUserInput
 from fanline.base.ids import MAX_ID, TIME_SHIFT, first_id_at
 from fanline.base.text import tokens
-from fanline.base.text.entities import find_entities
+from fanline.base.text.entities import EntityKind, find_entities
 from fanline.model.account_rules import lookup_handle
-from fanline.search.layout import exact_form
+from fanline.model.viewpoint import Viewpoint
 
 MAX_QUERY_LENGTH = 500
 """Room for a whole post, and too little to reach OpenSearch's limit of 1,024 clauses."""
 
-_IDS_PER_DAY = 86_400_000 << TIME_SHIFT
-# Phones type curly quotes, and Japanese keyboards full-width signs.
-_QUOTES = '"“”„＂'
+ME = "@me"
+"""Stands for the viewer where a handle would. No handle has the sign in it."""
+
+# Phones type curly quotes, and Japanese keyboards full-width signs and corner brackets.
+_QUOTES = ('"“”„＂', "«»", "‹›", "「」｢｣", "『』")
+_QUOTED = "|".join(f"[{marks}](?P<phrase>[^{marks}]+)[{marks}]" for marks in _QUOTES)
+# No space comes before a corner bracket.
 _PIECE = regex.compile(
-    rf"(?P<minus>[-－−](?=\S))?(?:[{_QUOTES}](?P<phrase>[^{_QUOTES}]+)[{_QUOTES}]|(?P<bare>\S+))"
+    rf"(?P<minus>[-－−](?=\S))?(?:{_QUOTED}|(?P<bare>\S(?:(?<=:)\S|[^\s「『])*))"
 )
-_DATE = regex.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_MOMENT = regex.compile(
+    r"""(?P<day>\d{4}-\d\d-\d\d)
+    (?: (?P<time>T\d\d:\d\d(?::\d\d(?:\.\d+)?)?) (?=.) )?  # a time needs its offset
+    (?P<offset>Z|[+-]\d\d(?::?[0-5]\d)?)?""",
+    regex.ASCII | regex.VERBOSE,
+)
+_IDS_PER_DAY = 86_400_000 << TIME_SHIFT
 
 
 @dataclass(frozen=True)
@@ -32,12 +43,15 @@ class Phrase:
     field: Literal["text", "signs"]
     spelling: str
     """Tokens, with spaces between them."""
+    variants: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    """Other spellings that match as well."""
 
 
 @dataclass(frozen=True)
 class Exact:
     field: Literal["hashtags", "mentions", "has"]
     value: str
+    variants: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,17 @@ class Query:
     @property
     def wanted(self) -> list[Condition]:
         return [term.condition for terms in self.clauses for term in terms if not term.is_excluded]
+
+    @property
+    def handles(self) -> set[str]:
+        """Whom it names."""
+        conditions = (term.condition for terms in self.clauses for term in terms)
+        return {each.handle for each in conditions if isinstance(each, Author)}
+
+    async def account_ids(self, viewpoint: Viewpoint) -> dict[str, int]:
+        """Of those of `handles` that someone has now."""
+        found = await viewpoint.account_ids_by_handle(self.handles - {ME})
+        return found | {ME: viewpoint.viewer_id} if viewpoint.viewer_id else found
 
 
 def check_query(typed: str) -> None:
@@ -118,8 +143,11 @@ def _read_term(piece: regex.Match[str]) -> Term | None:
 
 
 def _read_words(typed: str) -> Phrase | None:
-    spelling = tokens.WORDS.spell(tokens.fold(typed))
-    return Phrase("text", spelling) if spelling else None
+    folded = tokens.fold(typed)
+    # An index of release 1 holds letters that were not unified.
+    readings = [*tokens.readings(tokens.unify(folded)), folded]
+    spelling, *variants = dict.fromkeys(map(tokens.WORDS.spell, readings))
+    return Phrase("text", spelling, tuple(variants)) if spelling else None
 
 
 def _read_signs(typed: str) -> Phrase | None:
@@ -131,28 +159,41 @@ def _read_entity(typed: str) -> Exact | None:
     """A tag or mention, by the rules that find them in posts, with only punctuation around it."""
     match find_entities(typed):
         case [entity] if _read_words(entity.value) == _read_words(typed):
-            return Exact(*form) if (form := exact_form(entity)) else None
+            if entity.kind is EntityKind.HASHTAG:
+                tag, in_release_1 = tokens.tag_key(entity.value), tokens.fold_tag(entity.value)
+                return Exact("hashtags", tag, tuple({in_release_1} - {tag}))
+            if entity.kind is EntityKind.MENTION:
+                return Exact("mentions", entity.value.lower())
     return None
 
 
 def _read_operator(typed: str) -> Condition | None:
     name, colon, value = unicodedata.normalize("NFKC", typed).partition(":")
     match name.lower() + colon:
-        case "from:" if handle := lookup_handle(value):
+        case "from:" if value.lower() == "me":
+            return Author(ME)
+        case "from:" if handle := lookup_handle(value.strip("".join(_QUOTES))):
             return Author(handle)
         case "has:" if value.lower() == "media":
             return Exact("has", "media")
         case "since:":
-            return Period(_first_id_of_day(name, value), MAX_ID)
+            return Period(_read_moment(name, value)[0], MAX_ID)
         case "until:":
-            return Period(0, _first_id_of_day(name, value) + _IDS_PER_DAY - 1)
+            return Period(0, _read_moment(name, value)[1] - 1)
     return None
 
 
-def _first_id_of_day(operator: str, typed: str) -> int:
-    if _DATE.fullmatch(typed):
+def _read_moment(operator: str, typed: str) -> tuple[int, int]:
+    """The first id of a day or a time, and the first after it. A time has no length."""
+    if parts := _MOMENT.fullmatch(typed.strip("".join(_QUOTES)).upper()):
         with suppress(ValueError):
-            first_id = first_id_at(datetime.combine(date.fromisoformat(typed), time(), UTC))
+            written = parts["day"] + (parts["time"] or "T00:00") + (parts["offset"] or "Z")
+            first_id = first_id_at(datetime.fromisoformat(written))
             # Ids reach from 1970 to 2109.
-            return max(-_IDS_PER_DAY, min(first_id, MAX_ID - _IDS_PER_DAY))
-    raise BadUserInput("query", f"{operator}: needs a date such as 2026-01-31, not “{typed}”.")
+            first_id = max(-_IDS_PER_DAY, min(first_id, MAX_ID - _IDS_PER_DAY))
+            return first_id, first_id + (0 if parts["time"] else _IDS_PER_DAY)
+    raise BadUserInput(
+        "query",
+        f"{operator}: needs a date such as 2026-01-31, or a time with its offset such as "
+        f"2026-01-31T00:00+09:00, not “{typed}”.",
+    )

@@ -26,6 +26,11 @@ class SearchSettings(BaseModel):
         description="Starts every index's name. Deployments that share a cluster each need one.",
     )
     search_shards: int = Field(1, ge=1, description="Primary shards in each new month's index.")
+    search_replicas: int | None = Field(
+        None,
+        ge=0,
+        description="Replicas of each new index's shards. Unset, one if there is a second node.",
+    )
     trends_cache_seconds: float = Field(
         10, ge=0, description="How long a process reuses its count of trending hashtags."
     )

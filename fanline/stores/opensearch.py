@@ -18,9 +18,11 @@ _CONNECTIONS = 32
 class SearchOutage(SearchUnavailable):
     """`cause` is for operators: it reaches logs and the outbox, never a client."""
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, kind: str = "") -> None:
         super().__init__("Search is not answering. Try again shortly.")
         self.cause = cause
+        self.kind = kind
+        """OpenSearch's name for the error, if it gave one."""
 
     def __repr__(self) -> str:
         return f"SearchOutage({self.cause!r})"
@@ -54,9 +56,12 @@ class SearchClient:
                 timeout=timeout,
             )
         except TransportError as error:
-            # An error's reason may quote the query, so only its kind is kept.
-            cause = f"{error.status_code} {error.error!s:.200}"
-            raise SearchOutage(cause.removeprefix("N/A ").strip()) from None
+            kind = f"{error.error!s:.200}"
+            cause = f"{error.status_code} {kind}".removeprefix("N/A ").strip()
+            # The reason for refusing a search may quote what someone typed.
+            if not path.endswith("/_search") and (reason := _reason(error.info)):
+                cause += f": {reason:.500}"
+            raise SearchOutage(cause, kind) from None
         except OpenSearchException as error:
             raise SearchOutage(type(error).__name__) from None
 
@@ -71,6 +76,13 @@ class SearchClient:
     async def close(self) -> None:
         if self._opensearch is not None:
             await self._opensearch.close()
+
+
+def _reason(answer: object) -> str | None:
+    match answer:
+        case {"error": {"reason": str(reason)}}:
+            return reason
+    return None
 
 
 def _connect(settings: Settings) -> "AsyncOpenSearch":

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from fanline.base.errors import CommandFailed, SearchUnavailable
 from fanline.settings import Settings
 from fanline.stores.opensearch import SearchClient
+from tests.search.searching import index
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,25 @@ def test_a_malformed_url_is_refused_at_start(url):
 def test_a_file_that_is_no_certificate_is_named():
     with pytest.raises(CommandFailed, match="FANLINE_OPENSEARCH_CA_FILE"):
         SearchClient(Settings(opensearch_url="https://127.0.0.1", opensearch_ca_file=__file__))
+
+
+async def test_the_replicas_are_a_setting(start_search, opensearch):
+    site = await start_search(search_replicas=2)
+    await index(site)
+    answer = await opensearch.get(f"/{site.world.services.search.alias}/_settings")
+    (made,) = (each["settings"]["index"] for each in answer.json().values())
+    assert (made["number_of_replicas"], made.get("auto_expand_replicas")) == ("2", None)
+
+
+async def test_a_refusal_keeps_its_reason_unless_that_could_quote_a_search(start_search):
+    with pytest.raises(SearchUnavailable) as outage:
+        await index(await start_search(search_shards=5000))
+    assert "number_of_shards] must be <= 1024" in repr(outage.value)
+    assert "shards" not in str(outage.value)
+
+    site = await start_search()
+    await index(site)
+    client = site.world.services.search
+    with pytest.raises(SearchUnavailable) as outage:
+        await client.request("POST", f"/{client.alias}/_search", {"query": {"secret": {}}})
+    assert outage.value.cause == "400 parsing_exception"

@@ -48,3 +48,8 @@ def test_a_trend_can_be_typed_back_as_the_same_tag(tag):
     assert regex.fullmatch(r"\S+", key := tokens.tag_key(tag))
     assert parse_query(f"#{key}") == parse_query(f"#{tag}")
     assert parse_query(f"#{key}").wanted[0].field == "hashtags"
+
+
+def test_a_word_is_marked_however_its_apostrophe_or_kaf_was_typed():
+    text = "😀 Don’t \u06a9تاب"
+    assert find_highlights(parse_query("dont \u0643تاب").wanted, text, []) == [(3, 8), (9, 13)]

@@ -46,6 +46,14 @@ LANGUAGES = {
     "test": ["#Test one", "#test two", "＃ｔｅｓｔ three", "a test"],
     "#わ〜い": ["#わ～い"],
     "don't": ["Don’t use Fanline™ in C"],
+    "dont": ["Don’t use Fanline™ in C"],
+    '"dont use"': ["Don’t use Fanline™ in C"],
+    "can't": ["cant stop", "Can't stop Rex's dog"],
+    "rex": ["Can't stop Rex's dog"],
+    '"dog cant"': [],
+    "\u06a9\u06ccف": ["\u06a9\u06ccف", "#\u0643\u064aف", "#\u0643\u06ccف"],
+    "\u0643\u064aف": ["\u06a9\u06ccف", "#\u0643\u064aف", "#\u0643\u06ccف"],
+    "#\u06a9\u06ccف": ["#\u0643\u064aف", "#\u0643\u06ccف"],
     "fanline": ["Don’t use Fanline™ in C"],
     "c++": ["C++ - title:( oops"],
     "title:(": ["C++ - title:( oops"],
@@ -86,6 +94,8 @@ async def test_operators(site):
         "@bob": [hen],
         "from:ANN": [hen, fox],
         "from:bob": [wolf],
+        'from:"bob"': [wolf],
+        "«red fox»": [fox],
         "the -from:ann": [wolf],
         "the from:ann OR from:bob": [wolf, fox],
         "from:nobody": [],
@@ -96,6 +106,9 @@ async def test_operators(site):
     assert {query: await search(site.visitor, query) for query in expected} == expected
     ranked = {query: set(await search(ann, query, order="RELEVANCE")) for query in expected}
     assert ranked == {query: set(ids) for query, ids in expected.items()}
+    assert await search(bob, "from:me") == [wolf]
+    assert await search(bob, "the -from:me") == [fox]
+    assert (await refusal(search(site.visitor, "from:me"))).code == "UNAUTHENTICATED"
 
 
 async def test_dates_are_whole_days_in_utc_across_monthly_indices(site):
@@ -112,6 +125,10 @@ async def test_dates_are_whole_days_in_utc_across_monthly_indices(site):
     assert await search(ann, "since:2024-01-31 until:2024-02-01") == [february, january]
     assert await search(ann, "since:0001-01-01 until:9999-12-31") == [february, january]
     assert await search(ann, "since:2024-02-02") == []
+    assert await search(ann, "since:2024-02-01T09:00+09:00") == [february]
+    assert await search(ann, "until:2024-01-31T19:00:00-05:00") == [january]
+    assert await search(ann, "since:2024-02-01+09:00") == [february, january]
+    assert await search(ann, "since:0001-01-01T00:00+23:00") == [february, january]
 
 
 async def test_highlights_are_offsets_and_bad_arguments_are_named(site):
@@ -156,6 +173,7 @@ async def test_no_query_that_parses_is_an_error_for_opensearch_or_postgresql(sit
     await index(site)
     letters = [chr(0x4E00 + number) for number in range(250)]
     largest = [" ".join(letters), " -".join(letters[:166]), " OR ".join(letters[:100]), "ﷺ" * 500]
+    largest.append(" ".join(f"\u06a9'{chr(0x561 + n % 38)}{n // 38}" for n in range(100)))
     both = """query ($query: String!) {
       searchPosts(query: $query, order: RELEVANCE) { edges { highlights { start } } }
       searchUsers(query: $query) { edges { cursor } } }"""

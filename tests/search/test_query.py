@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from fanline.base.errors import BadUserInput
 from fanline.base.ids import MAX_ID, first_id_at
 from fanline.search import clauses
-from fanline.search.query import Author, Exact, Period, Phrase, Term, parse_query
+from fanline.search.query import ME, Author, Exact, Period, Phrase, Term, parse_query
 from tests.search.strategies import typed_queries
 
 
@@ -21,8 +21,8 @@ def signs(spelling):
     return Term(Phrase("signs", spelling))
 
 
-def day(number):
-    return first_id_at(datetime(2026, 1, number, tzinfo=UTC))
+def day(number, hour=0):
+    return first_id_at(datetime(2026, 1, number, hour, tzinfo=UTC))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,14 @@ def day(number):
         ('"red fox" -"grey wolf"', [[text("red fox")], [text("grey wolf", True)]]),
         ("“red fox” －wolf", [[text("red fox")], [text("wolf", True)]]),
         ("a b OR c OR -d e", [[text("a")], [text("b"), text("c"), text("d", True)], [text("e")]]),
+        ("「red fox」 -« grey wolf »", [[text("red fox")], [text("grey wolf", True)]]),
+        ('映画『a "b" c』', [[text("映 画")], [text("a b c")]]),
+        ('from:Me OR from:"me" OR from:@me', [[Term(Author(each)) for each in (ME, "me", "me")]]),
+        ("-from:“@Ann” from:「bo」", [[Term(Author("ann"), True)], [Term(Author("bo"))]]),
+        ("since:2026-01-30T09:00+09:00", [[Term(Period(day(30), MAX_ID))]]),
+        ("until:2026-01-29T19:00:00.000-0500", [[Term(Period(0, day(30) - 1))]]),
+        ("until:2026-01-30t00:00z", [[Term(Period(0, day(30) - 1))]]),
+        ("until:2026-01-30+09:00", [[Term(Period(0, day(30, hour=15) - 1))]]),
         ("a or b", [[text("a")], [text("or")], [text("b")]]),
         ("OR a", [[text("or")], [text("a")]]),
         ("a OR", [[text("a")], [text("or")]]),
@@ -73,6 +81,8 @@ def test_meaning(typed, expected):
         ("cat since:2026-02-30", "2026-02-30"),
         ("until:yesterday", "until: needs a date"),
         ("since:20260131", "since: needs a date"),
+        ("since:2026-01-31T09:00", "with its offset"),
+        ("since:2026-01-31T25:00Z", "with its offset"),
         ("since:", "since: needs a date"),
     ],
 )
@@ -99,7 +109,8 @@ def test_any_text_is_refused_for_a_stated_cause_or_becomes_plain_clauses(typed):
         spelled = json.loads(json.dumps(clauses.matching(query, {}), ensure_ascii=False).encode())
         assert spelled
         assert keys_in(spelled) <= {
-            *("bool", "should", "filter", "must_not", "match_phrase", "term", "terms", "range"),
+            *("bool", "should", "filter", "must_not", "match_phrase", "terms", "range"),
+            *("dis_max", "queries"),
             *("text", "signs", "hashtags", "mentions", "has", "author", "id", "gte", "lte"),
         }
         return

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fanline.base.text.entities import Entity, EntityKind, find_entities
+from fanline.base.text.tags import tag_ids_in
+from fanline.base.validation import is_blank
 
 
 def values(text, kind):
@@ -30,6 +32,8 @@ def slice_as_a_browser_does(text, entity):
         ("&#x27; is an apostrophe", []),
         ("press #️⃣now", []),
         ("#one#two", []),
+        ("#\u3164 #\uffa0 #\u115f\u1160 #\u034f #1\u3164 #\u2800", []),
+        ("#one\u3164two", ["one"]),
         ("https://example.com/guide#setup example.org#top", []),
     ],
 )
@@ -49,6 +53,8 @@ def test_hashtags(text, tags):
         ("write to ada@example.com or art@example.com", []),
         ("@ada@social.example", []),
         ("@josé", []),
+        ("@ada.bsky.social, @Ada.Bsky.Social @ada-b.example.org @ada.devさん", []),
+        ("thanks @ada.Love it, @bo.thanks @cy...no @di. me", ["ada", "bo", "cy", "di"]),
         ("https://example.com/@ada", []),
     ],
 )
@@ -73,6 +79,61 @@ def test_mentions(text, handles):
 )
 def test_links(text, urls):
     assert values(text, EntityKind.LINK) == urls
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://ja.example.org/wiki/大阪城ホール",
+        "https://ja.example.org/wiki/となりの山田くん",
+        "https://ja.example.org/wiki/ジョン・レノン#1970年代の活動",
+        "https://ja.example.org/wiki/水星_(惑星)",
+        "https://ja.example.org/wiki/Category:第2次産業",
+        "https://example.jp/2024年/index.html",
+        "https://example.jp/おしらせ/1",
+        "https://ko.example.org/wiki/부산_타워",
+        "https://el.example.org/wiki/Θεσσαλονίκη",
+        "https://fa.example.org/wiki/کتاب\u200cخانه",
+        "https://hi.example.org/wiki/दिल्ली",
+        "https://th.example.org/wiki/เชียงใหม่",
+        "https://example.com/?q=犬&page=3",
+        "https://example.com/?色=赤",
+        "https://example.com/?q=USB充電器&page=3",
+        "https://example.com?q=crème",
+        "https://example.com/s?q=мир#итог",
+    ],
+)
+def test_a_link_is_whole_in_any_script_and_leaves_punctuation_outside(url):
+    for after in ("", " next", *".,!?)。、！？」』）”’»'…।۔؟،։።\u3164", ".)", "。次"):
+        assert values(f"「{url}{after}", EntityKind.LINK) == [url], after
+
+
+@pytest.mark.parametrize(
+    ("url", "sentence"),
+    [
+        ("https://example.com/b", "でした。"),
+        ("https://example.com/b", ".次は"),
+        ("https://example.com/b", "?本当に"),
+        ("https://example.com/b", "(公式)"),
+        ("https://example.com/b", "ｗｗｗ"),
+        ("https://example.com/b1", "에서 봐요"),
+        ("https://example.com/?id=7", "很好看"),
+        ("https://example.com/?id=Yg==", "です"),
+        ("https://example.com/", "からどうぞ"),
+        ("https://example.com/shop/", "をご覧ください"),
+    ],
+)
+def test_a_sentence_that_touches_a_link_stays_outside(url, sentence):
+    assert values(url + sentence, EntityKind.LINK) == [url]
+
+
+def test_what_draws_nothing_is_blank():
+    assert is_blank("\u2800 \u3164\u2800")
+    assert not is_blank("\u2800\u2801")
+
+
+def test_persian_and_arabic_keyboards_type_the_same_tag():
+    assert tag_ids_in("#\u06a9\u06ccف") == tag_ids_in("#\u0643\u064aف") != set()
 
 
 def test_offsets_count_utf16_units():

@@ -7,7 +7,7 @@ from enum import StrEnum
 import msgspec
 import regex
 
-from fanline.base.text.links import find_links
+from fanline.base.text.links import find_links, is_domain_at
 
 
 class EntityKind(StrEnum):
@@ -31,17 +31,19 @@ _INSIDE_WORDS = (
     r"_\u200c\u200d\u05be\u05f3\u05f4\uff5e\u301c\u309b\u309c\u30a0\u30fb\u3003"
     r"\u0f0b\u0f0c\u00b7\ua67e"
 )
-_TAG_CHARACTER = rf"\p{{L}}\p{{M}}\p{{Nd}}{_INSIDE_WORDS}"
+# Hangul's fillers count as letters, and look like spaces.
+_INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
+_TAG_CHARACTER = rf"[\p{{L}}--{_INVISIBLE}]\p{{M}}\p{{Nd}}{_INSIDE_WORDS}"
 
 # Both patterns start at the sign and then look behind it, so the engine can skip from sign to sign.
 _HASHTAG = regex.compile(
     rf"""[#＃]
     (?: (?<![&{_TAG_CHARACTER}].) | (?<=[\ufe0e\ufe0f].) )  # not within a word; may follow an emoji
     (?![\ufe0f\u20e3])                                      # the keycap emoji
-    (?=[\p{{Nd}}{_INSIDE_WORDS}]*+[\p{{L}}\p{{M}}])         # at least one letter
+    (?=[\p{{Nd}}{_INSIDE_WORDS}[\p{{M}}&&{_INVISIBLE}]]*+[{_TAG_CHARACTER}])  # a letter that shows
     ([{_TAG_CHARACTER}]++)
     (?![#＃]|://)""",
-    regex.VERBOSE,
+    regex.V1 | regex.VERBOSE,
 )
 _MENTION = regex.compile(
     r"""[@＠]
@@ -78,7 +80,9 @@ def _candidates(text: str) -> Iterator[_Found]:
             yield match.start(), match.end(), EntityKind.HASHTAG, match[1]
     if "@" in text or "＠" in text:
         for match in _MENTION.finditer(text):
-            yield match.start(), match.end(), EntityKind.MENTION, match[1]
+            # @ada.example.com is someone on another network.
+            if not is_domain_at(text, match.start(1)):
+                yield match.start(), match.end(), EntityKind.MENTION, match[1]
     if "." in text:
         for start, end, url in find_links(text):
             yield start, end, EntityKind.LINK, url

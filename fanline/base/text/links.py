@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import regex
 from linkify_it.tlds import TLDS
 
+from fanline.base.text.tokens import UNSPACED_SCRIPTS
+
 _MAX_HOST_LENGTH = 253  # DNS allows no more.
 _KNOWN_TLDS = frozenset(tld.lower() for tld in TLDS)
 _NATIVE_TLDS = "|".join(
@@ -31,16 +33,28 @@ _TLD = re.compile(rf"\.(?:(?P<ascii>[A-Za-z0-9-]++)(?![@+_])|{_NATIVE_TLDS})")
 # An underscore may be inside a subdomain, but not in the registered name.
 _NAME = re.compile(r"(?:(?![-_])[^.]+(?<![-_])\.)*(?!-)[^._]+(?<!-)")
 
-_PATH_CHARACTER = rf"[{_LATIN}\u0400-\u04ff!*';:=+,.$/%#\[\]_~@|&\u2013-]"
-_PATH_END = rf"[{_LATIN}\u0400-\u04ff=_#/+)-]"
-_AFTER_HOST = re.compile(
+_LETTER = r"[\p{L}\p{M}\p{Nd}--\p{Default_Ignorable_Code_Point}]"
+# These scripts go on with the sentence straight after a link: example.com/aです。
+_UNSPACED = rf"[{_LETTER}&&[{UNSPACED_SCRIPTS}\uff00-\uffef]]"
+_SPACED = rf"[{_LETTER}--{_UNSPACED}]"
+# So their words belong to the address only where they are a part of it from start to end.
+_UNSPACED_PART = rf"""(?:
+    (?: (?<= [/#&+:_-] | [^=]= | _\( ) (?!を)  # after a separator; no word starts with を
+      | (?= {_UNSPACED}++ [/&=_] )             # or before one
+      | (?= [年月년] ) (?<= [/#=_] [0-9]{{1,4}} ) )  # or in a date
+    {_UNSPACED} (?: [A-Za-z0-9・·.]*+ {_UNSPACED} )*+ )"""
+_PATH_PART = rf"(?: [{_SPACED}!*';:=+,.$/%\#\[\]_~@|&\u2013\u200c\u200d\-] | {_UNSPACED_PART} )"
+_QUERY_PART = rf"(?: {_PATH_PART} | [?()] )"
+_AFTER_HOST = regex.compile(
     rf"""(?::[0-9]{{1,5}}(?![0-9]))?
-    (?: / (?: {_PATH_CHARACTER}
-            | \( (?:{_PATH_CHARACTER}|\({_PATH_CHARACTER}*+\))*+ \) )*  # balanced brackets only
-        (?<={_PATH_END}) )?
-    (?: [?#] [A-Za-z0-9!?*'@();:&=+$/%#\[\]_.,~|-]* (?<=[A-Za-z0-9_&=#/-]) )?""",
-    re.VERBOSE,
+    (?: / (?= \p{{Hiragana}} {_UNSPACED}*+ (?![/_-]) )  # a home page, and then the sentence
+      | (?: / (?: {_PATH_PART}
+                | \( (?:{_PATH_PART}|\({_PATH_PART}*+\))*+ \) )*  # balanced brackets only
+            (?<=[{_LETTER}=_\#/+)\-]) )?
+        (?: [?\#] {_QUERY_PART}* (?<=[{_LETTER}_&=\#/\-]) )? )""",
+    regex.V1 | regex.VERBOSE,
 )
+_DOMAIN = re.compile(r"[\w-]{1,63}+(?:\.[A-Za-z0-9][A-Za-z0-9-]{0,62}+){1,8}+", re.ASCII)
 
 
 def find_links(text: str) -> Iterator[tuple[int, int, str]]:
@@ -57,6 +71,16 @@ def find_links(text: str) -> Iterator[tuple[int, int, str]]:
         position = rest.end() if rest else host_end
         link = text[match.start() : position]
         yield match.start(), position, link if match["scheme"] else f"https://{link}"
+
+
+def is_domain_at(text: str, position: int) -> bool:
+    """Whether a name such as ada.example.com starts here. `ada.Love` is two sentences."""
+    if not (match := _DOMAIN.match(text, position)):
+        return False
+    _, *labels = match[0].split(".")
+    if len(labels) == 1 and labels[0].istitle():
+        return False
+    return any(label.lower() in _KNOWN_TLDS for label in labels)
 
 
 def _end_of_host(text: str, match: regex.Match[str]) -> int | None:

@@ -23,12 +23,13 @@ _ACCENTS = regex.compile(r"\p{Mn}(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}].)\
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ё": "е"}
 _UNPLAIN_LETTER = regex.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 
-_UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー〆]"
-    r"&&[\p{L}\p{Nl}]]"
+UNSPACED_SCRIPTS = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー〆"
 )
+_UNSPACED = rf"[[{UNSPACED_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]"
 _SPACED = rf"[\p{{L}}\p{{N}}--{_UNSPACED}]"
 _EMOJI = r"\p{Extended_Pictographic}\p{Regional_Indicator}"
+_APOSTROPHE_IN_A_WORD = regex.compile(rf"['’‘ʼ`](?<={_SPACED}.)(?={_SPACED})", regex.V1)
 _SIGN = rf"[\p{{P}}\p{{S}}--[{_EMOJI}]]"
 
 
@@ -78,11 +79,32 @@ def fold(text: str) -> str:
     return _UNPLAIN_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], plain)
 
 
-fold_character = lru_cache(maxsize=8192)(fold)
+def unify(text: str) -> str:
+    """Persian and Arabic keyboards type kaf and yeh as different code points that look alike."""
+    return text.replace("\u06a9", "\u0643").replace("\u06cc", "\u064a")
+
+
+@lru_cache(maxsize=8192)
+def fold_character(character: str) -> str:
+    return unify(fold(character))
+
+
+def readings(folded: str) -> list[str]:
+    """The text and, if it has any, the same without apostrophes in its words: don't, dont."""
+    return list(dict.fromkeys([folded, _APOSTROPHE_IN_A_WORD.sub("", folded)]))
+
+
+def inner_apostrophes(folded: str) -> set[int]:
+    """The positions of what the second of `readings` leaves out."""
+    return {match.start() for match in _APOSTROPHE_IN_A_WORD.finditer(folded)}
 
 
 def tag_key(tag: str) -> str:
     """The one spelling of a hashtag, which is a hashtag itself. Accents tell tags apart."""
+    return unicodedata.normalize("NFC", unify(fold_tag(tag)))
+
+
+def fold_tag(tag: str) -> str:
     # NFKC would turn the wave into ~, which ends a tag. Upper case first makes ß and SS alike.
     lower = _narrow(tag.replace("～", "〜")).upper().lower().replace("i\u0307", "i")
     return unicodedata.normalize("NFC", _IGNORED.sub("", lower))[:_MAX_TAG_LENGTH]
