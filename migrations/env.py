@@ -1,9 +1,9 @@
-"""Alembic's entry point. `fanline migrate` hands it a connection."""
+"""Alembic's entry point. `fanline migrate` hands it a connection and its options."""
 
 from alembic import context
 
-from fanline.stores.postgres.tables.base import Base
+from fanline.migrations.steps import forget_backfills
 
-context.configure(connection=context.config.attributes["connection"], target_metadata=Base.metadata)
+context.configure(**context.config.attributes["options"], on_version_apply=forget_backfills)
 with context.begin_transaction():
     context.run_migrations()

@@ -46,13 +46,13 @@ def worker() -> None:
 
 @commands.command()
 def migrate() -> None:
-    """Bring the database's schema up to date. Safe to repeat, and to run twice at once."""
+    """Bring the database's schema up to date. Safe to stop, repeat or run twice at once."""
     from fanline.stores.postgres import housekeeping, revisions
     from fanline.stores.services import open_database
 
     async def run() -> None:
         async with open_database(find_settings()) as database:
-            await revisions.migrate(database)
+            await revisions.migrate(database, lambda line: typer.echo(line, err=True))
             await housekeeping.make_partitions_ahead(database)
 
     asyncio.run(run())

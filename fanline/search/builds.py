@@ -9,12 +9,12 @@ from fanline.base.ids import MAX_ID
 from fanline.model.events import PostsImported
 from fanline.search.layout import MonthlyIndex
 from fanline.stores import event_log
-from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.database import Database, advisory_key
 
 ABANDONED_SECONDS = 30
 """Workers and `fanline reindex` tend their builds every few seconds, even in an outage."""
 
-_LOCK = text("SELECT pg_advisory_xact_lock(hashtext('fanline search builds'))")
+_LOCK = text(f"SELECT pg_advisory_xact_lock({advisory_key('search builds')})")
 _READ = text("""
     SELECT id, state, ARRAY(SELECT month FROM search_indices WHERE build_id = id) AS months
     FROM search_builds

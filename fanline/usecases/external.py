@@ -11,7 +11,9 @@ from fanline.usecases.accounts import ProfileChanges, create_account, handle_tak
 from fanline.usecases.locks import lock_account
 from fanline.usecases.transactions import transaction
 
-_TAKE_TURNS = text("SELECT pg_advisory_xact_lock(hashtextextended(:external_id, 0))")
+_TAKE_TURNS = text(
+    "SELECT pg_advisory_xact_lock(hashtextextended(:external_id, hashtext(current_schema())))"
+)
 _BY_EXTERNAL_ID = text("SELECT id FROM users WHERE external_id = :external_id")
 # Importing follows or posts makes such accounts, and nobody can sign in to them.
 _UNCLAIMED = text("""

@@ -2,6 +2,9 @@
 
 from alembic import op
 
+from fanline.migrations.steps import run
+from fanline.migrations.versions.r0005_feed_backfill import catch_up, is_nearly_caught_up
+
 revision = "0006"
 down_revision = "0005"
 
@@ -62,5 +65,19 @@ SELECT 1, uuid_hash_extended(gen_random_uuid(), 0) | 1, cache_epoch + 1, 2 FROM 
 
 
 def upgrade() -> None:
+    _stop_writers()
+    catch_up()
+    run("DROP FUNCTION note_changed_post CASCADE")
+    run("DROP TABLE changed_posts")
     for statement in _TABLES.split(";"):
         op.execute(statement)
+
+
+def _stop_writers() -> None:
+    """Takes the locks with little left to do, even if an import commits just before it has them."""
+    while True:
+        with op.get_context().autocommit_block():
+            catch_up()
+        run("LOCK TABLE post_index")
+        if is_nearly_caught_up():
+            return

@@ -6,6 +6,7 @@ from alembic.runtime.migration import MigrationContext
 
 from fanline.base.ids import REPOST_BIT, created_at, first_id_at
 from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.postgres.revisions import VERSION_TABLE
 from fanline.stores.postgres.tables.base import Base
 from fanline.usecases.reposts import repost
 
@@ -17,7 +18,11 @@ def is_not_a_partition(name, kind, _):
 @pytest.mark.filterwarnings("ignore:.*[Cc]omputed default")
 async def test_the_models_and_the_migrations_agree(world):
     def differences(connection):
-        options = {"include_name": is_not_a_partition, "compare_server_default": True}
+        options = {
+            "include_name": is_not_a_partition,
+            "compare_server_default": True,
+            "version_table": VERSION_TABLE,
+        }
         return compare_metadata(MigrationContext.configure(connection, opts=options), Base.metadata)
 
     async with world.services.database.read() as connection:

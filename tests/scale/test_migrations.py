@@ -1,13 +1,15 @@
 """Several machines start at once on a database that is not ready."""
 
 import asyncio
+from contextlib import ExitStack
 from functools import partial
 
 import asyncpg
 
+from fanline.stores.postgres.database import advisory_key
 from fanline.tools.local.ports import free_port
-from tests.support.deployment import together
-from tests.support.processes import run_fanline
+from tests.support.deployment import until
+from tests.support.processes import command, run_fanline
 
 
 async def test_serve_refuses_until_concurrent_migrations_have_run(
@@ -24,17 +26,15 @@ async def test_serve_refuses_until_concurrent_migrations_have_run(
     connection = await asyncpg.connect(settings["database_url"])
     try:
         # Holds all three at the door, so that they really do overlap.
-        await connection.execute("SELECT pg_advisory_lock(hashtext('fanline migrations'))")
-        migrations = asyncio.create_task(together(*[partial(run_fanline, settings, "migrate")] * 3))
-        waiting = """SELECT count(*) FROM pg_stat_activity
-                     WHERE datname = current_database() AND wait_event = 'advisory'"""
-        while await connection.fetchval(waiting) < 3:
-            assert not migrations.done()
-            await asyncio.sleep(0.05)
-        await connection.execute("SELECT pg_advisory_unlock_all()")
-        assert [each.returncode for each in await migrations] == [0, 0, 0]
-        assert await connection.fetchval("SELECT count(*) FROM system_state") == 1
-        await connection.execute("UPDATE alembic_version SET version_num = '0001'")
+        await connection.execute(f"SELECT pg_advisory_lock({advisory_key('migrations')})")
+        with ExitStack() as cleanup:
+            migrations = [cleanup.enter_context(command(settings, "migrate")) for _ in range(3)]
+            await until(lambda: all("Waiting" in each.logs() for each in migrations), "a queue")
+            await connection.execute("SELECT pg_advisory_unlock_all()")
+            await until(lambda: not any(each.is_running for each in migrations), "their end")
+            assert [each.exit_status for each in migrations] == [0, 0, 0]
+        assert await connection.fetchval("SELECT count(*) FROM deployment_state") == 1
+        await connection.execute("UPDATE fanline_version SET version_num = '0001'")
     finally:
         await connection.close()
 

@@ -45,9 +45,14 @@ def worker(settings, *arguments, **overrides):
     return Part(["worker", *arguments], environment_of(settings, **overrides), _new_log("worker"))
 
 
+def command(settings, *arguments, **overrides):
+    """A command to start, watch and perhaps kill."""
+    return Part([*map(str, arguments)], environment_of(settings, **overrides), _new_log("run"))
+
+
 def run_fanline(settings, *arguments, **overrides):
     """Runs a command to its end, and returns the CompletedProcess, with its output as text."""
-    part = Part([*map(str, arguments)], environment_of(settings, **overrides), _new_log("run"))
+    part = command(settings, *arguments, **overrides)
     return subprocess.run(part.command(), capture_output=True, text=True, **part.spawn_options())
 
 

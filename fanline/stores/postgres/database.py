@@ -17,6 +17,11 @@ from fanline.stores.postgres.replicas import Replica, caught_up_replica
 DEADLOCK = "40P01"
 
 
+def advisory_key(name: str) -> str:
+    """An advisory lock's arguments, in SQL. Deployments in other schemas have their own locks."""
+    return f"hashtext('fanline {name}'), hashtext(current_schema())"
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         url, size = settings.database_url, settings.database_pool_size
@@ -50,10 +55,16 @@ class Database:
     @asynccontextmanager
     async def bulk(self) -> AsyncIterator[AsyncConnection]:
         """One transaction with a connection of its own and no time limit."""
+        async with self.patient() as connection, connection.begin():
+            yield connection
+
+    @asynccontextmanager
+    async def patient(self) -> AsyncIterator[AsyncConnection]:
+        """A connection of its own with no time limit, on which the caller commits."""
         url = self._settings.database_url
         engine = make_engine(url, self._settings, size=1, autocommit=False, patient=True)
         try:
-            async with connect(engine) as connection, connection.begin():
+            async with connect(engine) as connection:
                 yield connection
         finally:
             await engine.dispose()

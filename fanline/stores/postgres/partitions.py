@@ -7,10 +7,12 @@ from dateutil.relativedelta import relativedelta
 from sqlalchemy import text
 
 from fanline.base.ids import first_id_at
-from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.database import Database, advisory_key
 
-_LOCK = text("SELECT pg_advisory_xact_lock(hashtext('fanline partitions'))")
-_EXISTS = text("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = :name)")
+_LOCK = text(f"SELECT pg_advisory_xact_lock({advisory_key('partitions')})")
+_EXISTS = text("""
+    SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = :name)
+""")
 
 
 async def ensure_partitions(database: Database, moments: Iterable[datetime]) -> None:

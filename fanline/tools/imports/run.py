@@ -12,7 +12,7 @@ from typing import TextIO
 from sqlalchemy import exc, text
 
 from fanline.base.errors import BadUserInput, CommandFailed
-from fanline.stores.postgres.database import DEADLOCK
+from fanline.stores.postgres.database import DEADLOCK, advisory_key
 from fanline.stores.postgres.engines import connect, make_engine
 from fanline.stores.services import Services
 from fanline.stores.system_state import MAX_AGE_SECONDS, start_generation
@@ -85,7 +85,7 @@ async def _load(
             await work.open(importer.staged_columns)
             await _stage(work, _parsed(importer, records, report), progress)
             progress.step("Matching")
-            await work.run("SELECT pg_advisory_xact_lock(hashtext('fanline imports'))")
+            await work.run(f"SELECT pg_advisory_xact_lock({advisory_key('imports')})")
             changed = await importer.plan(work) + report.counts["accounts created"]
             await work.report_set_aside(importer.label)
             if not options.skip_bad_rows:
