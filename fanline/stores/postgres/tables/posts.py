@@ -1,4 +1,5 @@
 from sqlalchemy import Index, text
+from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now
@@ -22,6 +23,8 @@ class Post(Base):
     reply_to_author_id: Mapped[int | None]
     quote_of_id: Mapped[int | None]
     repost_of_id: Mapped[int | None]
+    mentions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
+    """Account ids by the lower-case handles in `text`, as they were when it was written."""
 
 
 class PostIndex(Base):
