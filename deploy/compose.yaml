@@ -2,7 +2,7 @@
 name: fanline
 
 x-fanline: &fanline
-  image: fanline
+  # Each service gets a tag of its own, over the same layers: Docker can refuse two builds of one.
   pull_policy: build
   build: {context: .., dockerfile: deploy/Dockerfile}
   read_only: true

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import regex
 
 from fanline.base.errors import BadUserInput
+from fanline.base.text.characters import characters_of
 
 MAX_URL_LENGTH = 2048
 MAX_METADATA_BYTES = 4096
@@ -14,7 +15,6 @@ MAX_METADATA_DEPTH = 16
 _CODE_POINTS_PER_CHARACTER = 16
 
 _UNSTORABLE = regex.compile(r"[\x00\ud800-\udfff]")
-_CHARACTER = regex.compile(r"\X")
 _NOT_IN_URLS = regex.compile(r"[\s\p{Cc}\\]")
 # With the empty Braille cell and the null notehead, which draw nothing.
 _BLANK = regex.compile(r"[\s\p{Cc}\p{Default_Ignorable_Code_Point}\u2800\U0001d159]*")
@@ -38,7 +38,7 @@ def check_storable(field: str, text: str, max_code_points: int) -> None:
 def check_text(field: str, text: str, max_characters: int) -> None:
     """Characters are counted as people count them: in grapheme clusters."""
     check_storable(field, text, max_characters * _CODE_POINTS_PER_CHARACTER)
-    if len(text) > max_characters and (count := len(_CHARACTER.findall(text))) > max_characters:
+    if len(text) > max_characters and (count := len(characters_of(text))) > max_characters:
         raise BadUserInput(field, f"{field} may have {max_characters} characters, not {count}.")
 
 

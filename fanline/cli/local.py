@@ -34,8 +34,11 @@ def up(
     search: Annotated[bool, typer.Option(help="Run OpenSearch, which post search needs.")] = True,
 ) -> None:
     """Run everything on this machine: PostgreSQL, Redis, OpenSearch, the API and a worker."""
+    from fanline.settings import misspelt_settings
     from fanline.tools.local.stack import run_stack
 
+    for warning in misspelt_settings():
+        typer.echo(f"Warning: {warning}", err=True)
     run_stack(data_folder(data_dir), port=port, demo=demo, search=search)
 
 

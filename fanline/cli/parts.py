@@ -47,6 +47,7 @@ def worker() -> None:
 @commands.command()
 def migrate() -> None:
     """Bring the database's schema up to date. Safe to stop, repeat or run twice at once."""
+    from fanline.settings import misspelt_settings
     from fanline.stores.postgres import housekeeping, revisions
     from fanline.stores.services import open_database
 
@@ -55,6 +56,8 @@ def migrate() -> None:
             await revisions.migrate(database, lambda line: typer.echo(line, err=True))
             await housekeeping.make_partitions_ahead(database)
 
+    for warning in misspelt_settings():
+        typer.echo(f"Warning: {warning}", err=True)
     asyncio.run(run())
     typer.echo("The database is up to date.")
 

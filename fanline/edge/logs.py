@@ -6,7 +6,7 @@ import sys
 import structlog
 from structlog.typing import Processor
 
-from fanline.settings import Settings
+from fanline.settings import Settings, misspelt_settings
 
 # These log every job or request at INFO.
 _CHATTY_LIBRARIES = ("arq", "opensearch", "httpx", "alembic")
@@ -40,3 +40,5 @@ def configure_logging(settings: Settings) -> None:
     logging.basicConfig(handlers=[handler], level=level, force=True)
     for library in _CHATTY_LIBRARIES:
         logging.getLogger(library).setLevel(max(level, logging.WARNING))
+    for warning in misspelt_settings():
+        structlog.get_logger().warning(warning)

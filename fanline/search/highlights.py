@@ -4,14 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-import regex
-
 from fanline.base.text import tokens
+from fanline.base.text.characters import characters_of
 from fanline.base.text.entities import Entity
 from fanline.search.layout import exact_form
 from fanline.search.query import Condition, Exact, Phrase
 
-_CHARACTER = regex.compile(r"\X")
 _TOKENISERS = {"text": tokens.WORDS, "signs": tokens.SIGNS}
 
 Span = tuple[int, int]
@@ -29,7 +27,7 @@ def find_highlights(
 
 def _find_phrases(phrases: Sequence[Phrase], text: str) -> Iterator[Span]:
     # Folding changes lengths, so each character is folded alone, to know where it came from.
-    typed = _CHARACTER.findall(text)
+    typed = characters_of(text)
     folded = [tokens.fold_character(character) for character in typed]
     typed_at = [0, *accumulate(len(character.encode("utf-16-le")) // 2 for character in typed)]
     folded_at = [0, *accumulate(map(len, folded))]

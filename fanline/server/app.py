@@ -12,6 +12,7 @@ from fanline.feeds.live.hub import open_hub
 from fanline.resolvers.context import ApiProcess
 from fanline.resolvers.root import build_engine
 from fanline.server.http import GraphQLEndpoint
+from fanline.server.http_requests import EVENT_STREAM, accept_of, acceptable_types
 from fanline.server.middleware import wrap
 from fanline.server.sse import EventStreamEndpoint
 from fanline.server.web import web_routes
@@ -41,9 +42,8 @@ class Endpoints:
             return self._others
         if scope["type"] == "websocket":
             return self._socket
-        for name, value in scope["headers"]:
-            if name == b"accept" and b"text/event-stream" in value:
-                return self._event_stream
+        if EVENT_STREAM in acceptable_types(accept_of(scope)):
+            return self._event_stream
         return self._http
 
 

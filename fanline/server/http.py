@@ -18,6 +18,7 @@ from fanline.server.http_requests import (
     HTML,
     JSON,
     Malformed,
+    accept_of,
     preferred_type,
     read_http_request,
 )
@@ -32,6 +33,8 @@ _STATUS_OF_CODE = {
     "RATE_LIMITED": HTTPStatus.TOO_MANY_REQUESTS,
     "SERVICE_UNAVAILABLE": HTTPStatus.SERVICE_UNAVAILABLE,
     "INTERNAL": HTTPStatus.INTERNAL_SERVER_ERROR,
+    # Not a failure but a step of the protocol, and Apollo's iOS client takes it only from a 200.
+    "PERSISTED_QUERY_NOT_FOUND": HTTPStatus.OK,
 }
 
 _encode = msgspec.json.Encoder().encode
@@ -50,6 +53,15 @@ class GraphQLEndpoint:
             return
         try:
             operation, context = await self.admit(scope, receive)
+        except Exception as error:
+            await send_failure(scope, send, error)
+        else:
+            await self.answer(scope, send, operation, context)
+
+    async def answer(
+        self, scope: Scope, send: Send, operation: Operation, context: Context
+    ) -> None:
+        try:
             if operation.kind is OperationType.SUBSCRIPTION:
                 raise BadUserInput(
                     "query", "A subscription needs a WebSocket, or `Accept: text/event-stream`."
@@ -122,18 +134,14 @@ async def send_failure(scope: Scope, send: Send, error: Exception) -> None:
     await _send_json(send, status, media_type, _encode({"errors": errors}), headers)
 
 
-def _accept(scope: Scope) -> bytes:
-    return b",".join([value for name, value in scope["headers"] if name == b"accept"])
-
-
 def _media_type(scope: Scope) -> bytes:
-    return preferred_type(_accept(scope))
+    return preferred_type(accept_of(scope))
 
 
 def _is_from_address_bar(scope: Scope) -> bool:
     return (
         scope["method"] in ("GET", "HEAD")
-        and preferred_type(_accept(scope), (JSON, GRAPHQL_JSON, HTML)) == HTML
+        and preferred_type(accept_of(scope), (JSON, GRAPHQL_JSON, HTML)) == HTML
     )
 
 

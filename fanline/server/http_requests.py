@@ -1,6 +1,7 @@
 """Reads a GraphQL request out of an HTTP one."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import parse_qsl
@@ -13,6 +14,7 @@ from fanline.edge.execution.requests import OperationRequest, decode_json, read_
 JSON = b"application/json"
 GRAPHQL_JSON = b"application/graphql-response+json"
 HTML = b"text/html"
+EVENT_STREAM = b"text/event-stream"
 
 Headers = Mapping[bytes, bytes]
 
@@ -49,16 +51,29 @@ async def read_http_request(
 @lru_cache(64)
 def preferred_type(accept: bytes, offered: tuple[bytes, ...] = (JSON, GRAPHQL_JSON)) -> bytes:
     """The offered type that the client ranks highest. JSON, unless it names another."""
-    best, best_quality = JSON, 0.0
+    return next((each for each in acceptable_types(accept) if each in offered), JSON)
+
+
+@lru_cache(64)
+def acceptable_types(accept: bytes) -> tuple[bytes, ...]:
+    """The types that an Accept header names and does not rule out, the best first."""
+    qualities = {}
     for item in accept.lower().replace(b" ", b"").split(b","):
         media_type, *parameters = item.split(b";")
-        try:
+        with suppress(ValueError):
             quality = next((float(p[2:]) for p in parameters if p.startswith(b"q=")), 1.0)
-        except ValueError:
-            continue
-        if media_type in offered and quality > best_quality:
-            best, best_quality = media_type, quality
-    return best
+            if quality > 0:
+                qualities[media_type] = quality
+    return tuple(sorted(qualities, key=qualities.__getitem__, reverse=True))
+
+
+def accept_of(scope: Scope) -> bytes:
+    return b",".join([value for name, value in scope["headers"] if name == b"accept"])
+
+
+def accepts_json(scope: Scope) -> bool:
+    acceptable = acceptable_types(accept_of(scope))
+    return any(each in acceptable for each in (JSON, GRAPHQL_JSON, b"application/*", b"*/*"))
 
 
 def _check_content_type(headers: Headers) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
-from fanline.base.errors import ServiceUnavailable
+from fanline.base.errors import RateLimited, ServiceUnavailable
 from fanline.base.metrics import OPEN_SOCKETS
 from fanline.base.tasks import stop_tasks
 from fanline.edge.execution.engine import Engine
@@ -14,6 +14,7 @@ from fanline.edge.execution.errors import Refused, errors_of
 from fanline.edge.execution.operation import Operation
 from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http import GraphQLEndpoint, send_failure
+from fanline.server.http_requests import accepts_json
 from fanline.server.protocols import ON_SHUTDOWN
 from fanline.server.streaming import encode, run_operation
 
@@ -35,27 +36,30 @@ class EventStreamEndpoint:
         self._ping_seconds = process.services.settings.live_ping_seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = _Response(send)
+        """urql accepts a stream with every request, so JSON goes first wherever it will do."""
+        try:
+            operation, context = await self._http.admit(scope, receive)
+        except Exception as error:
+            await _refuse(scope, send, error)
+            return
+        if operation.kind is not OperationType.SUBSCRIPTION and accepts_json(scope):
+            await self._http.answer(scope, send, operation, context)
+            return
         with ExitStack() as held:
             try:
-                operation, context = await self._http.admit(scope, receive)
                 held.enter_context(self._connections.take(context.caller, context.address or ""))
-            except Refused as refusal:
-                # The protocol reports a fault in the document inside the stream.
-                await response.start()
-                await response.fail(refusal)
-            except Exception as error:
+            except RateLimited as error:
                 await send_failure(scope, send, error)
                 return
+            held.enter_context(OPEN_SOCKETS.labels("sse").track_inprogress())
+            response = _Response(send)
+            await response.start()
+            if operation.kind is OperationType.SUBSCRIPTION:
+                await self._stream(scope, receive, response, operation, context)
             else:
-                held.enter_context(OPEN_SOCKETS.labels("sse").track_inprogress())
-                await response.start()
-                if operation.kind is OperationType.SUBSCRIPTION:
-                    await self._stream(scope, receive, response, operation, context)
-                else:
-                    # Cut short by a shutdown, a mutation would be sent again by its client.
-                    await response.run(operation, context)
-        await send({"type": "http.response.body"})
+                # Cut short by a shutdown, a mutation would be sent again by its client.
+                await response.run(operation, context)
+        await response.end()
 
     async def _stream(
         self,
@@ -102,11 +106,25 @@ class _Response:
     async def fail(self, error: Exception) -> None:
         await self.write(_NEXT % encode({"errors": errors_of(error)}) + _COMPLETE)
 
+    async def end(self) -> None:
+        await self._send({"type": "http.response.body"})
+
     async def write(self, body: bytes) -> None:
         await self._send({"type": "http.response.body", "body": body, "more_body": True})
 
     async def _emit(self, response: bytes) -> None:
         await self.write(_NEXT % response)
+
+
+async def _refuse(scope: Scope, send: Send, error: Exception) -> None:
+    if accepts_json(scope) or not isinstance(error, Refused):
+        await send_failure(scope, send, error)
+        return
+    # The protocol reports a fault in the document inside the stream.
+    response = _Response(send)
+    await response.start()
+    await response.fail(error)
+    await response.end()
 
 
 async def _wait_for_disconnect(receive: Receive) -> None:

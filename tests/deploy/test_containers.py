@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,7 +16,7 @@ from fanline.settings import Settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
-OURS = {name: service for name, service in SERVICES.items() if service["image"] == "fanline"}
+OURS = {name: service for name, service in SERVICES.items() if "build" in service}
 
 
 @pytest.fixture
@@ -42,6 +43,15 @@ def test_containers_use_commands_and_settings_that_exist():
             assert variable.removeprefix("FANLINE_").lower() in Settings.model_fields
 
 
+def test_no_two_services_build_one_tag():
+    tags = [service.get("image", name) for name, service in OURS.items()]
+    assert len(set(tags)) == len(tags)
+
+
+def test_sign_up_starts_closed(deploy):
+    assert "FANLINE_SIGN_UP=false" in (deploy / ".env").read_text().splitlines()
+
+
 def test_no_port_is_open_to_other_machines():
     ports = [port for service in SERVICES.values() for port in service.get("ports", ())]
     assert ports
@@ -50,7 +60,7 @@ def test_no_port_is_open_to_other_machines():
 
 def test_secrets_are_private_and_made_only_once(deploy):
     secrets = (deploy / ".env").read_text()
-    assert len({line.partition("=")[2] for line in secrets.splitlines()}) == 4
+    assert len(set(re.findall(r"=([0-9a-f]{48})\n", secrets))) == 4
     assert (deploy / ".env").stat().st_mode & 0o077 == 0
     subprocess.run([deploy / "make-env"], check=True, capture_output=True)
     assert (deploy / ".env").read_text() == secrets

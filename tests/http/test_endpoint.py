@@ -136,3 +136,19 @@ async def test_cors_follows_the_allow_list(make_client):
         headers = {"Origin": origin, "Authorization": "Bearer wrong"}
         refused = await client.post("/graphql", json=TRIVIAL, headers=headers)
         assert refused.headers.get("Access-Control-Allow-Origin") == allowed
+
+
+@pytest.mark.parametrize(
+    ("accept", "answered"),
+    [
+        ("text/event-stream", "text/event-stream"),
+        ("text/event-stream, application/json;q=0", "text/event-stream"),
+        ("text/event-stream, application/json;q=0.1", "application/json"),
+        ("text/event-stream, */*", "application/json"),
+        ("text/event-stream;q=0", "application/json"),
+    ],
+)
+async def test_json_is_sent_whenever_it_is_acceptable(client, accept, answered):
+    for query in ["{ __typename }", "mutation { __typename }", "{ nothing }"]:
+        response = await client.post("/graphql", json={"query": query}, headers={"Accept": accept})
+        assert response.headers["Content-Type"].startswith(answered)

@@ -1,22 +1,30 @@
 """Against a real server process."""
 
 import json
+import re
 import socket
+from pathlib import Path
 
 import httpx
 import pytest
+from graphql import build_schema, is_object_type, is_scalar_type, specified_scalar_types
 
 from fanline.server.head_limit import MAX_HEAD_BYTES
+from fanline.usecases.sessions import create_session
 from tests.http.calls import TRIVIAL
 from tests.support.node import run_node
 from tests.support.processes import serve
 from tests.support.stack import eventually
 from tests.support.world import SERVICE_KEY
 
+ROOT = Path(__file__).parents[2]
+CLIENTS = (ROOT / "docs/clients.md").read_text()
+SCHEMA = build_schema((ROOT / "schema.graphql").read_text())
+
 
 @pytest.fixture(scope="module")
 def api(make_settings):
-    with serve(make_settings(), log_level="debug") as api:
+    with serve(make_settings(), log_level="debug", signup="false") as api:
         yield api
 
 
@@ -30,6 +38,45 @@ async def test_every_audit_of_graphql_http_passes(api):
     results = json.loads(await run_node("audit.mjs", api.graphql_url))
     assert len(results) >= 60
     assert [result for result in results if result["status"] != "ok"] == []
+
+
+async def test_urql_gets_json_and_the_manuals_keys_suit_graphcache(api, world):
+    session = await create_session(world.services, await world.account("urql"))
+    keys = re.search(r"```js\n(.*?)```", CLIENTS, re.DOTALL)[1]
+    ids = {
+        name: "id" if "id" in type_.fields else None
+        for name, type_ in SCHEMA.type_map.items()
+        if is_object_type(type_) and not re.match("__|(Query|Mutation|Subscription)$", name)
+    }
+    printed = await run_node("urql_client.mjs", api.graphql_url, session.token, keys, *ids)
+    assert json.loads(printed) == {
+        "errors": [],
+        "texts": ["안녕 #urql"] * 30,
+        "refusal": "BAD_USER_INPUT",
+        "types": ["application/graphql-response+json"],
+        "warnings": [],
+        "ids": ids | {"Viewer": "me"},
+    }
+
+
+def test_the_manual_gives_a_type_for_every_custom_scalar():
+    stated = json.loads(re.search(r'{ "scalars": .*', CLIENTS)[0])["scalars"]
+    scalars = {name for name, type_ in SCHEMA.type_map.items() if is_scalar_type(type_)}
+    assert scalars - stated.keys() <= specified_scalar_types.keys()
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+async def test_apollo_persists_a_query_after_a_miss_with_status_200(api, method):
+    assert json.loads(await run_node("apollo_client.mjs", api.graphql_url, method)) == {
+        "results": [{"user": None}] * 2,
+        "exchanges": [[method, "hash", 200], ["POST", "text", 200], [method, "hash", 200]],
+    }
+
+
+def test_a_misspelt_setting_is_in_the_log(api):
+    line = logged_line(api, "FANLINE_SIGNUP")
+    assert line["level"] == "warning"
+    assert "FANLINE_SIGN_UP" in line["event"]
 
 
 def test_a_request_is_logged_under_the_id_that_the_client_gets(api):
