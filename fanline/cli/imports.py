@@ -50,6 +50,9 @@ Source = Annotated[
     str | None, typer.Option(help="A name for the system that the old post ids belong to.")
 ]
 LongPosts = Annotated[bool, typer.Option("--long-posts", help="Keep texts over 280 characters.")]
+ReuseNames = Annotated[
+    bool, typer.Option("--reuse-names", help="Import rows that name a deleted account's handle.")
+]
 SkipBadRows = Annotated[bool, typer.Option("--skip-bad-rows", help="Import the other rows.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")]
 IdMap = Annotated[Path | None, typer.Option(dir_okay=False, help="Write old ids and new, as CSV.")]
@@ -67,6 +70,7 @@ def users(
     escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
+    reuse_names: ReuseNames = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
     id_map: IdMap = None,
@@ -91,6 +95,7 @@ def follows(
     escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
+    reuse_names: ReuseNames = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
     report: ReportFile = None,
@@ -115,6 +120,7 @@ def posts(
     escapes: Escapes = None,
     date_order: Order = None,
     timezone: Timezone = None,
+    reuse_names: ReuseNames = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
     id_map: IdMap = None,
@@ -136,6 +142,7 @@ def likes(
     columns: Columns = None,
     no_quotes: NoQuotes = False,
     escapes: Escapes = None,
+    reuse_names: ReuseNames = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
     report: ReportFile = None,

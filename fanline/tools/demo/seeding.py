@@ -85,7 +85,7 @@ async def _import(services: Services, kind: type[Importer], rows: list[Row]) -> 
         file.write(msgspec.json.Encoder().encode_lines(rows))
         file.flush()
         # To a second import, a post that is there already is a bad row, as its date differs.
-        importer = kind(ImportOptions(source=SOURCE, skip_bad_rows=True))
+        importer = kind(ImportOptions(source=SOURCE, reuse_names=True, skip_bad_rows=True))
         report = await run_import(services, importer, Path(file.name))
     print(report.summary())
 

@@ -6,7 +6,8 @@ from fanline.tools.imports.fields import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE
 from fanline.tools.imports.report import quoted
 from fanline.tools.imports.workspace import Workspace
 
-_MATCH = "UPDATE names SET account_id = users.id FROM users WHERE account_id IS NULL AND "
+_MATCH = """UPDATE names SET account_id = users.id FROM users
+    WHERE account_id IS NULL AND NOT was_deleted AND """
 _BY_HANDLE = f"{_MATCH} sign = '{BY_HANDLE}' AND lower(users.handle) = lower(bare)"
 _BY_EXTERNAL_ID = f"""{_MATCH} sign <> '{BY_HANDLE}' AND users.external_id = bare
     AND users.handle IS NOT NULL"""
@@ -19,7 +20,7 @@ _BY_NAME_IN_ADDRESS = f"""{_MATCH} lower(users.handle) = lower(split_part(bare, 
             SELECT lower(split_part(bare, '@', 1)) FROM names WHERE sign = '{BY_ADDRESS}'
             GROUP BY 1 HAVING count(DISTINCT lower(bare)) > 1)
     END"""
-_UNKNOWN_HANDLE = f"account_id IS NULL AND sign = '{BY_HANDLE}'"
+_UNKNOWN_HANDLE = f"account_id IS NULL AND sign = '{BY_HANDLE}' AND NOT was_deleted"
 _CREATE = f"""
     INSERT INTO users (handle)
     SELECT bare FROM (
@@ -28,6 +29,19 @@ _CREATE = f"""
     ) AS first_spellings ORDER BY line, bare
     ON CONFLICT DO NOTHING
 """
+
+
+DELETED = "rows skipped: the account was deleted (if this is someone else, pass --reuse-names)"
+_UNKNOWN_ID = "rows skipped: no account has that external id (import users, or pass --by handle)"
+_UNKNOWN_ADDRESS = "rows skipped: no account, or not just one, matches that address (see --domain)"
+
+
+def was_deleted(sign: str, name: str) -> str:
+    """SQL for whether a deleted account ever had this handle or external id."""
+    return f"""EXISTS (
+        SELECT FROM former_names JOIN users ON users.id = former_names.account_id
+        WHERE users.handle IS NULL AND digest = name_digest(
+            '{sign}', {f"lower({name})" if sign == BY_HANDLE else name}))"""
 
 
 async def require_owner(work: Workspace, typed: str) -> None:
@@ -51,13 +65,15 @@ async def match_accounts(work: Workspace, *columns: str) -> None:
     await work.derive(
         "names",
         f"""SELECT name, left(name, 1) AS sign, substr(name, 2) COLLATE "default" AS bare,
-                   min(line) AS line, CAST(NULL AS bigint) AS account_id
+                   min(line) AS line, CAST(NULL AS bigint) AS account_id, false AS was_deleted
             FROM ({mentions}) AS mentions WHERE name IS NOT NULL GROUP BY name""",
     )
     await work.run(_BY_HANDLE)
     await work.run(_BY_EXTERNAL_ID)
     if work.options.owner:
         await work.run(_BY_NAME_IN_ADDRESS, domain=work.options.domain or "")
+    if not work.options.reuse_names:
+        await _leave_out_the_deleted(work)
     if work.options.by is None:
         await _refuse_ids_taken_for_handles(work)
     if created := await work.run(_CREATE):
@@ -69,11 +85,12 @@ async def match_accounts(work: Workspace, *columns: str) -> None:
 async def skip_unmatched(work: Workspace, *columns: str) -> None:
     for column in columns:
         for sign, outcome in (
-            (BY_EXTERNAL_ID, "no account has that external id (import users, or pass --by handle)"),
-            (BY_ADDRESS, "no account, or not just one, matches that address (see --domain)"),
+            (BY_HANDLE, DELETED),
+            (BY_EXTERNAL_ID, _UNKNOWN_ID),
+            (BY_ADDRESS, _UNKNOWN_ADDRESS),
         ):
             await work.note(
-                f"rows skipped: {outcome}",
+                outcome,
                 f"""SELECT staged.line, bare FROM staged JOIN names ON name = {column}
                     WHERE account_id IS NULL AND sign = '{sign}'
                       AND NOT EXISTS (SELECT FROM set_aside WHERE line = staged.line)""",
@@ -92,6 +109,15 @@ async def lock_accounts(work: Workspace, ids: str) -> None:
         raise CommandFailed(
             "Nothing was imported: one of the file's accounts was deleted meanwhile. Run it again."
         )
+
+
+async def _leave_out_the_deleted(work: Workspace) -> None:
+    """Whoever has the handle now must not get the deleted account's posts and followers."""
+    await work.run(
+        f"""UPDATE names SET account_id = NULL, was_deleted = true
+            WHERE sign = '{BY_HANDLE}' AND name <> :owner AND {was_deleted(BY_HANDLE, "bare")}""",
+        owner=owner_name(work.options.owner or ""),
+    )
 
 
 async def _refuse_ids_taken_for_handles(work: Workspace) -> None:

@@ -5,7 +5,12 @@ from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_u
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import Values
-from fanline.tools.imports.references import DEFAULT_SOURCE, add_to_counts, existing_posts
+from fanline.tools.imports.references import (
+    DEFAULT_SOURCE,
+    add_to_counts,
+    existing_posts,
+    hold_posts,
+)
 from fanline.tools.imports.workspace import Row, Workspace
 
 _INCOMING = f"""
@@ -55,4 +60,7 @@ class LikesImporter(Importer):
             ORDER BY 1, 2
         """)
         await lock_accounts(work, "SELECT account_id FROM incoming")
+        await hold_posts(work, "SELECT post_id FROM incoming")
+        await work.run("DELETE FROM likes USING deleted WHERE post_id = id")
+        await work.run("DELETE FROM incoming USING deleted WHERE post_id = id")
         await work.run(add_to_counts("likes", "SELECT post_id FROM incoming"))

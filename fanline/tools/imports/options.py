@@ -31,6 +31,7 @@ class ImportOptions:
     domain: str | None = None
     source: str | None = None
     long_posts: bool = False
+    reuse_names: bool = False
     skip_bad_rows: bool = False
     dry_run: bool = False
     id_map: Path | None = None

@@ -6,7 +6,7 @@ from fanline.model.events import PostsImported
 from fanline.stores import event_log
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.tools.imports.accounts import lock_accounts
-from fanline.tools.imports.references import add_to_counts
+from fanline.tools.imports.references import add_to_counts, hold_posts
 from fanline.tools.imports.workspace import Workspace
 
 _MONTHS = text("""
@@ -53,6 +53,26 @@ _REMEMBER = """
     INSERT INTO imported_posts (source, old_id, post_id)
     SELECT :source, key, id FROM numbered WHERE is_new ORDER BY key
 """
+_POINTED_AT = """
+    SELECT repost_of_id FROM linked WHERE is_new AND repost_of_id IS NOT NULL
+    UNION ALL SELECT parent_id FROM threaded UNION ALL SELECT id FROM relinked
+"""
+# A deletion that came while the import ran could not see its rows, so they follow it here.
+_FOLLOW_DELETIONS = (
+    """WITH orphans AS (
+           DELETE FROM numbered USING linked JOIN deleted ON deleted.id = repost_of_id
+           WHERE numbered.line = linked.line AND numbered.is_new
+           RETURNING numbered.id, numbered.author_id, repost_of_id
+       ), unindexed AS (
+           DELETE FROM post_index WHERE (author_id, id) IN (SELECT author_id, id FROM orphans)
+       ), unreposted AS (
+           DELETE FROM reposts
+           WHERE (original_id, author_id) IN (SELECT repost_of_id, author_id FROM orphans)
+       ) DELETE FROM posts WHERE id IN (SELECT id FROM orphans)""",
+    "UPDATE replies SET author_id = NULL FROM deleted WHERE post_id = deleted.id",
+    "DELETE FROM threaded USING deleted WHERE threaded.id = deleted.id",
+    "DELETE FROM threaded USING deleted WHERE parent_id = deleted.id",
+)
 _COUNTS = (
     """UPDATE users SET post_count = post_count + count
        FROM (SELECT author_id, count(*) FROM numbered WHERE is_new GROUP BY 1) AS added
@@ -70,7 +90,8 @@ async def write(work: Workspace, source: str) -> None:
         await work.run(statement)
     await work.run(_REMEMBER, source=source)
     await lock_accounts(work, "SELECT author_id FROM numbered WHERE is_new")
-    for statement in _COUNTS:
+    await hold_posts(work, _POINTED_AT)
+    for statement in (*_FOLLOW_DELETIONS, *_COUNTS):
         await work.run(statement)
     first_id, last_id = await work.first("SELECT min(id), max(id) FROM numbered WHERE is_new")
     if first_id is not None:

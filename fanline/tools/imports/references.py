@@ -1,5 +1,7 @@
 """Finds the posts that old ids stand for."""
 
+from fanline.tools.imports.workspace import Workspace
+
 DEFAULT_SOURCE = "default"
 
 
@@ -18,6 +20,16 @@ def existing_posts(old_ids: str) -> str:
             JOIN posts named ON named.id = coalesce(known.post_id, {fanline_id("wanted.old_id")})
             JOIN posts original ON original.id = coalesce(named.repost_of_id, named.id)
     """
+
+
+async def hold_posts(work: Workspace, post_ids: str) -> None:
+    """Keeps these posts from deletion until the commit. Those already gone go in `deleted`."""
+    await work.derive(
+        "deleted",
+        f"""WITH held AS MATERIALIZED (
+                SELECT id FROM posts WHERE id IN ({post_ids}) FOR KEY SHARE
+            ) SELECT * FROM ({post_ids}) AS wanted (id) EXCEPT SELECT id FROM held""",
+    )
 
 
 def add_to_counts(column: str, post_ids: str) -> str:

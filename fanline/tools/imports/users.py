@@ -2,7 +2,7 @@
 
 from fanline.model import account_rules
 from fanline.tools.imports import fields
-from fanline.tools.imports.accounts import lock_accounts
+from fanline.tools.imports.accounts import DELETED, lock_accounts, was_deleted
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import Values
@@ -11,6 +11,7 @@ from fanline.tools.imports.workspace import Row, Workspace
 
 _PEOPLE = """
     SELECT staged.*, coalesce(by_id.id, by_handle.id) AS account_id,
+           by_id.id IS NOT NULL AS is_known_by_id,
            by_handle.id AS handle_holder,
            by_handle.id <> by_id.id OR (
                by_id.id IS NULL AND staged.external_id IS NOT NULL
@@ -21,6 +22,9 @@ _PEOPLE = """
     FROM staged LEFT JOIN users by_id ON by_id.external_id = staged.external_id
         LEFT JOIN users by_handle ON lower(by_handle.handle) = lower(staged.handle)
 """
+_DELETED = f"""people AS row WHERE NOT is_known_by_id AND (
+    {was_deleted(fields.BY_HANDLE, "row.handle")}
+    OR {was_deleted(fields.BY_EXTERNAL_ID, "row.external_id")})"""
 _LATER_WITH_THE_SAME = """people AS row USING (
         SELECT {0} AS shared, min(line) AS first_line FROM people GROUP BY 1 HAVING count(*) > 1
     ) AS repeated WHERE {0} = shared AND line > first_line"""
@@ -87,6 +91,8 @@ class UsersImporter(Importer):
 
     async def plan(self, work: Workspace) -> int:
         await work.derive("people", _PEOPLE)
+        if not self.options.reuse_names:
+            await work.skip(DELETED, _DELETED)
         await work.skip("duplicates skipped", "people AS row WHERE repeat > 1")
         await work.skip("is another account's handle", "people AS row WHERE is_taken", is_bad=True)
         for shared, cause in (

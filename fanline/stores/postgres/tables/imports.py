@@ -3,7 +3,7 @@
 from sqlalchemy import Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fanline.stores.postgres.tables.base import Base
+from fanline.stores.postgres.tables.base import Base, Key
 
 
 class ImportedPost(Base):
@@ -16,3 +16,25 @@ class ImportedPost(Base):
     old_id: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
     """For a row without an id, a hash of its author, date and content."""
     post_id: Mapped[int]
+
+
+class ImportedList(Base):
+    """Outlives its list, so that no later import brings the list back."""
+
+    __tablename__ = "imported_lists"
+
+    source: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
+    owner_id: Mapped[Key]
+    old_id: Mapped[str] = mapped_column(Text(collation="C"), primary_key=True)
+    """For a list without an id, a hash of its name."""
+    list_id: Mapped[int]
+
+
+class FormerName(Base):
+    """A handle or external id that an account gave up. A trigger on `users` writes these."""
+
+    __tablename__ = "former_names"
+
+    digest: Mapped[bytes] = mapped_column(primary_key=True)
+    """Enough to recognise a deleted account's name in a file, without keeping the name."""
+    account_id: Mapped[Key]
