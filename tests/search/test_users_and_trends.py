@@ -2,9 +2,13 @@
 
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import text
 
+from fanline.model.viewpoint import Viewpoint
 from fanline.search import users
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import open_database
 from tests.search.searching import index
 from tests.support.people import nodes, refusal
 
@@ -25,7 +29,20 @@ async def trends(client, **arguments):
     return [(each["tag"], each["authorCount"]) for each in await client.get(TRENDS, **arguments)]
 
 
-async def test_accounts_are_found_by_the_start_of_a_handle_or_of_a_word_in_the_name(api):
+@pytest.fixture(params=["the server's locale", "C"])
+async def api_in_any_locale(request, start_api, make_settings, create_database):
+    if request.param != "C":
+        return await start_api()
+    url = create_database("TEMPLATE template0 ENCODING UTF8 LOCALE 'C' LOCALE_PROVIDER libc")
+    async with open_database(make_settings(database_url=url)) as database:
+        await migrate(database)
+    return await start_api(database_url=url)
+
+
+async def test_accounts_are_found_by_the_start_of_a_handle_or_of_a_word_in_the_name(
+    api_in_any_locale,
+):
+    api = api_in_any_locale
     names = {
         "zoe": "Zoé Ann O'Neil",
         "anna": "Hannah",
@@ -34,6 +51,13 @@ async def test_accounts_are_found_by_the_start_of_a_handle_or_of_a_word_in_the_n
         "taro": "山田太郎",
         "minsu": "김민수 (ｶﾞｲﾄﾞ)",
         "ivan": "Иван Søren",
+        "jiro": "鈴木 次郎",
+        "jiho": "박　지호",
+        "pat": "Smith-O’Brien",
+        "pam": "OBrien",
+        "lee": "Lee Ji-eun",
+        "odd": "ΟΔΥΣΣΕΑΣ Łukasz Weiß",
+        "ketab": "\u06a9ر\u06ccم",
     }
     for handle, name in names.items():
         await (await api.person(handle)).update_profile(displayName=name)
@@ -52,6 +76,20 @@ async def test_accounts_are_found_by_the_start_of_a_handle_or_of_a_word_in_the_n
         "민수": ["minsu"],
         "ガイ": ["minsu"],
         "ив soren": ["ivan"],
+        "иван": ["ivan"],
+        "ИВАН SØR": ["ivan"],
+        "鈴木次郎": ["jiro"],
+        "次郎 鈴木": ["jiro"],
+        "박지호": ["jiho"],
+        "지호": ["jiho"],
+        "obrien": ["pat", "pam"],
+        "O'Brien": ["pat", "pam"],
+        "brien": ["pat"],
+        "jieun": ["lee"],
+        "ji-eun lee": ["lee"],
+        "leeji": [],
+        "οδυσσέας lukasz weiss": ["odd"],
+        "\u0643ر\u064aم": ["ketab"],
         "%": [],
         "a:* | !b '\\": [],
     }
@@ -76,9 +114,58 @@ async def test_accounts_are_found_through_the_index(world):
         await connection.execute(text("ANALYZE users"))
         plan = await connection.execute(
             text(f"EXPLAIN {users._SEARCH.text}"),
-            dict(handle="u77", name="u77", blocked=[], after_rank=-1, after_id=0, limit=21),  # noqa: C408
+            dict(handle="u77", name="u77", after_rank=-1, after_id=0, limit=21),  # noqa: C408
         )
     assert "users_search" in str(plan.all())
+
+
+ADD_ACCOUNTS = """
+    INSERT INTO users (id, handle, display_name)
+    SELECT id, CASE WHEN id % 3 = 0 THEN 'a' ELSE 'b' END || id,
+           CASE WHEN id % 5 = 0 THEN 'Жанна A.' END
+    FROM unnest(CAST(:ids AS bigint[])) AS id
+"""
+
+
+async def test_pages_of_accounts_run_on_across_bands_of_ids_and_past_blocks(world):
+    ids = [*range(250, 262), *range(505, 520), *range(1 << 40, (1 << 40) + 15)]
+    await world.sql(ADD_ACCOUNTS, ids=ids)
+    blocked = ids[8:27]
+    blocks = "INSERT INTO blocks (user_id, target_id) SELECT 251, unnest(CAST(:ids AS bigint[]))"
+    await world.sql(blocks, ids=blocked)
+    for viewer, hidden in ((None, []), (251, blocked)):
+        shown = [each for each in ids if each not in hidden]
+        expected = [(1, each) for each in shown if each % 3 == 0]
+        expected += [(2, each) for each in shown if each % 3 and each % 5 == 0]
+        for size in (1, 4, 50):
+            found, has_more = [], True
+            while has_more:
+                viewpoint, after = Viewpoint(world.services, viewer), found[-1] if found else None
+                page, has_more = await users.search_users(viewpoint, "a", size, after)
+                assert len(page) == size or not has_more
+                found += page
+            assert found == expected
+
+
+async def rows_read(world, statement, **parameters):
+    """From any table, as PostgreSQL counts them."""
+    count = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+    async with world.services.database.write() as connection:
+        before = await connection.scalar(count)
+        assert (await connection.execute(statement, parameters)).all()
+        return int(await connection.scalar(count) - before)
+
+
+async def test_one_letter_reads_no_more_rows_among_ten_times_the_accounts(world):
+    costs = []
+    for ids in (range(1, 500), range(500, 5000)):
+        await world.sql(ADD_ACCOUNTS, ids=list(ids))
+        await world.sql("ANALYZE users")
+        page = {"after_rank": -1, "after_id": 0, "limit": 21}
+        by_handle = await rows_read(world, users._SEARCH, handle="a", name="a", **page)
+        by_name = await rows_read(world, users._SEARCH, handle=None, name="ж", **page)
+        costs.append((by_handle, by_name))
+    assert all(0 < large <= small * 1.2 for small, large in zip(*costs, strict=True)), costs
 
 
 async def test_trends_count_different_public_authors_of_the_last_day(start_api):

@@ -58,9 +58,9 @@ def create_database(postgres_url):
         psql = postgres_bin() / "psql"
         subprocess.run([psql, "-Xq", "-c", statement, postgres_url], check=True)
 
-    def create():
+    def create(options=""):
         names.append(name := f"test_{secrets.token_hex(6)}")
-        run(f"CREATE DATABASE {name}")
+        run(f"CREATE DATABASE {name} {options}")
         return urlsplit(postgres_url)._replace(path=f"/{name}").geturl()
 
     yield create

@@ -45,5 +45,9 @@ class RecentHashtag(Base):
 
 
 Index(
-    "users_search", func.user_search_terms(User.handle, User.display_name), postgresql_using="gin"
+    "users_search",
+    func.account_terms(User.id, User.handle, User.display_name),
+    postgresql_using="gin",
+    postgresql_with={"fastupdate": "off"},
+    postgresql_where=text("NOT is_suspended"),
 )
