@@ -6,7 +6,9 @@ import strawberry
 
 from fanline.base.errors import BadUserInput
 from fanline.base.ids import global_user_id, rfc3339
+from fanline.base.scopes import Scope
 from fanline.model.account_rules import lookup_handle
+from fanline.resolvers.access import any_token, anyone, needs
 from fanline.resolvers.arguments import changes_in, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
@@ -34,6 +36,7 @@ class AccountMutations:
         "Makes an account and signs it in. CONFLICT if the handle is taken; "
         "FORBIDDEN where the operator has closed sign-up."
     )
+    @anyone
     async def sign_up(
         self,
         info: Info,
@@ -46,6 +49,7 @@ class AccountMutations:
         return await session_payload(info, session)
 
     @resolver("Trades a handle and password for a token, or is UNAUTHENTICATED.")
+    @anyone
     async def sign_in(
         self,
         info: Info,
@@ -57,32 +61,39 @@ class AccountMutations:
         return await session_payload(info, session)
 
     @resolver("Revokes this request's token, and closes its subscriptions.")
+    @any_token
     async def sign_out(
         self,
         info: Info,
         everywhere: Annotated[
-            bool, strawberry.argument(description="Revoke all of the account's other tokens too.")
+            bool,
+            strawberry.argument(description="Revoke all of the account's tokens. Scope: ACCOUNT."),
         ] = False,
     ) -> SignOutPayload:
         context = info.context
         context.require_viewer()
+        if everywhere:
+            context.require_scope(Scope.ACCOUNT)
         revoked = await sessions.sign_out(context.services, context.caller, everywhere)
         return SignOutPayload(revoked_count=revoked)
 
     @resolver("Sets a new password and signs out every device. Go on with the token returned.")
+    @needs(Scope.ACCOUNT)
     async def change_password(
         self,
         info: Info,
         input: Annotated[ChangePasswordInput, strawberry.argument(description="Both passwords.")],
     ) -> SessionPayload:
-        viewer_id = info.context.require_viewer()
-        await info.context.spend(Action.SIGN_IN)
+        context = info.context
+        viewer_id, scopes = context.require_viewer(), context.caller.scopes
+        await context.spend(Action.SIGN_IN)
         session = await credentials.change_password(
-            info.context.services, viewer_id, input.current_password, input.new_password
+            context.services, viewer_id, input.current_password, input.new_password, scopes
         )
         return await session_payload(info, session)
 
     @resolver("Changes the viewer's profile or protection.")
+    @needs(Scope.ACCOUNT)
     async def update_profile(
         self,
         info: Info,
@@ -96,6 +107,7 @@ class AccountMutations:
         return UserPayload(user=await present_user(context.look_again(), viewer_id, selection))
 
     @resolver("Hides an account and all that it did at once, then erases it for good.")
+    @needs(Scope.ACCOUNT)
     async def delete_account(
         self,
         info: Info,

@@ -3,6 +3,7 @@
 import strawberry
 
 from fanline.base.errors import Forbidden, Unauthenticated
+from fanline.base.scopes import Scope
 from fanline.edge.limits.connections import ConnectionQuota
 from fanline.edge.limits.rates import RateLimiter
 from fanline.feeds.live.hub import Hub
@@ -10,7 +11,7 @@ from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.nested import NestedLoaders
 from fanline.settings.rates import Action
 from fanline.stores.services import Services
-from fanline.usecases.sessions import Caller
+from fanline.usecases.sessions import AS_USER_HEADER, Caller
 
 
 class ApiProcess:
@@ -53,17 +54,30 @@ class Context:
     def require_viewer(self) -> int:
         if self.caller.account_id is not None:
             return self.caller.account_id
-        if self.caller.is_service:
-            raise Forbidden("The service key is nobody's account. Use a token from createSession.")
-        raise Unauthenticated("Sign in first, and send the token as `Authorization: Bearer TOKEN`.")
+        self.require_credential()
+        raise Forbidden(f"The service key is nobody's account. Name a user in {AS_USER_HEADER}.")
+
+    def require_credential(self) -> None:
+        if self.caller.account_id is None and not self.caller.has_service_key:
+            raise Unauthenticated(
+                "Sign in first, and send the token as `Authorization: Bearer TOKEN`."
+            )
 
     def require_service(self) -> None:
-        if not self.caller.is_service:
+        if not self.caller.has_service_key:
             raise Forbidden("Only the service key may do this.")
+        if not self.caller.is_service:
+            raise Forbidden(f"Only the service key may do this, without {AS_USER_HEADER}.")
+
+    def require_scope(self, *any_of: Scope) -> None:
+        if not self.caller.may(*any_of):
+            refusal = Forbidden(f"This takes a token with the scope {' or '.join(any_of)}.")
+            refusal.extensions["scopes"] = [scope.value for scope in any_of]
+            raise refusal
 
     async def spend(self, action: Action, account: int | str | None = None) -> None:
         """Counts an action against the address, and the viewer or else `account`."""
-        if not self.caller.is_service:
+        if not self.caller.has_service_key:
             account = self.caller.account_id if account is None else account
             await self.process.limiter.spend(action, account, self.address)
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import strawberry
 
+from fanline.base.scopes import Scope
+from fanline.resolvers.access import needs
 from fanline.resolvers.arguments import UserId, user_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_user
@@ -38,6 +40,7 @@ class GraphMutations:
         "Follows an account or, if it is protected, asks to. "
         "Its earlier posts join the home timeline at once."
     )
+    @needs(Scope.RELATE)
     async def follow(
         self,
         info: Info,
@@ -53,29 +56,36 @@ class GraphMutations:
         return await _relate(info, partial(follows.follow, show_reposts=show_reposts), user_id)
 
     @resolver("Stops following an account, or takes back a request to.")
+    @needs(Scope.RELATE)
     async def unfollow(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.unfollow, user_id)
 
     @resolver("Accepts an account's request to follow the viewer.")
+    @needs(Scope.RELATE)
     async def approve_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.approve_follower, user_id)
 
     @resolver("Makes an account stop following, or turns its request down.")
+    @needs(Scope.RELATE)
     async def remove_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.remove_follower, user_id)
 
     @resolver("Keeps an account out of the viewer's home timeline, without its knowing.")
+    @needs(Scope.RELATE)
     async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.mute, user_id)
 
     @resolver("Lets a muted account back into the home timeline.")
+    @needs(Scope.RELATE)
     async def unmute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.unmute, user_id)
 
     @resolver("Hides each account's posts from the other, and ends any follow between them.")
+    @needs(Scope.RELATE)
     async def block(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.block, user_id)
 
     @resolver("Lifts the viewer's block. The follows it ended stay ended.")
+    @needs(Scope.RELATE)
     async def unblock(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.unblock, user_id)

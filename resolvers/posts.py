@@ -5,7 +5,9 @@ from typing import Annotated
 import strawberry
 
 from fanline.base.ids import global_post_id
+from fanline.base.scopes import Scope
 from fanline.model.post_rules import Media
+from fanline.resolvers.access import needs, require_scope_to_change
 from fanline.resolvers.arguments import PostId, post_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, encode_cursor
@@ -54,12 +56,15 @@ class PostMutations:
         "Publishes a post. It is on the author's timeline when this returns, "
         "and on followers' moments later."
     )
+    @needs(Scope.POST, Scope.REPLY)
     async def create_post(
         self,
         info: Info,
         input: Annotated[CreatePostInput, strawberry.argument(description="The post.")],
     ) -> CreatePostPayload:
         viewer_id = info.context.require_viewer()
+        if input.reply_to_id is None:
+            info.context.require_scope(Scope.POST)
         await info.context.spend(Action.POST)
         post_id = await posting.create_post(info.context.services, viewer_id, _draft(input))
         return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
@@ -68,6 +73,7 @@ class PostMutations:
         "Deletes one of the viewer's posts or, with the service key, anyone's. "
         "Its reposts go with it; replies and quotes stay."
     )
+    @needs(Scope.POST, Scope.REPLY)
     async def delete_post(
         self,
         info: Info,
@@ -75,10 +81,12 @@ class PostMutations:
     ) -> DeletePayload:
         context = info.context
         viewer_id = None if context.caller.is_service else context.require_viewer()
+        await require_scope_to_change(context, post_id_from(post_id))
         await post_deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
         return DeletePayload(deleted_id=post_id)
 
     @resolver("Likes a post. Doing it again changes nothing.")
+    @needs(Scope.REACT)
     async def like(self, info: Info, post_id: PostId) -> PostPayload:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.LIKE)
@@ -86,6 +94,7 @@ class PostMutations:
         return PostPayload(post=await _post(info, original_id))
 
     @resolver("Takes back the viewer's like, if there is one.")
+    @needs(Scope.REACT)
     async def unlike(self, info: Info, post_id: PostId) -> PostPayload:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.LIKE)
@@ -96,6 +105,7 @@ class PostMutations:
         "Shows a post to the viewer's followers. Doing it again gives the same repost. "
         "FORBIDDEN for a protected account's post."
     )
+    @needs(Scope.REACT)
     async def repost(self, info: Info, post_id: PostId) -> RepostPayload:
         context = info.context
         viewer_id = context.require_viewer()
@@ -104,6 +114,7 @@ class PostMutations:
         return RepostPayload(post=await _post(info, original), edge=await _edge(info, repost))
 
     @resolver("Removes the viewer's repost of a post, if there is one.")
+    @needs(Scope.REACT)
     async def undo_repost(self, info: Info, post_id: PostId) -> UndoRepostPayload:
         services, viewer_id = info.context.services, info.context.require_viewer()
         original, repost = await reposts.undo_repost(services, viewer_id, post_id_from(post_id))

@@ -5,6 +5,7 @@ from strawberry.schema.config import StrawberryConfig
 
 from fanline.edge.execution.compiled import CompiledExecutor
 from fanline.edge.execution.engine import Engine
+from fanline.resolvers.access import guard_root_fields
 from fanline.resolvers.accounts import AccountMutations
 from fanline.resolvers.graph import GraphMutations
 from fanline.resolvers.live import Subscription
@@ -43,6 +44,7 @@ def build_schema(settings: Settings) -> strawberry.Schema:
         execution_context_class=CompiledExecutor if settings.compiled_execution else None,
     )
     drop_null_defaults(schema._schema)
+    guard_root_fields(schema._schema, settings)
     return schema
 
 

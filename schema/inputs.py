@@ -7,6 +7,7 @@ _HANDLE = "1 to 30 ASCII letters, digits or underscores. Two handles cannot diff
 _PATCH = "Leave a field out to keep its value, or send null to put it back to its default."
 _DISPLAY_NAME = "The name to show, in any script. The default is the handle."
 _BIO = "A few lines about the account. The default is empty."
+_IS_PROTECTED = "Show posts only to followers, and make new ones ask. The default is false."
 _AVATAR_URL = "The http or https address of a picture. The default is none."
 
 
@@ -34,10 +35,14 @@ class UpsertUserInput:
     external_id: str = strawberry.field(
         description="The user's id in your application. It picks the account, and stays private."
     )
-    handle: str = strawberry.field(description=_HANDLE)
+    handle: str | None = strawberry.field(
+        description=f"{_HANDLE} If left out or null it is kept, or made up for a new account.",
+        default=None,
+    )
     display_name: strawberry.Maybe[str | None] = strawberry.field(description=_DISPLAY_NAME)
     bio: strawberry.Maybe[str | None] = strawberry.field(description=_BIO)
     avatar_url: strawberry.Maybe[str | None] = strawberry.field(description=_AVATAR_URL)
+    is_protected: strawberry.Maybe[bool | None] = strawberry.field(description=_IS_PROTECTED)
     metadata: strawberry.Maybe[JSON | None] = strawberry.field(
         description="Public data of your own, such as a badge. Replaced as a whole."
     )
@@ -48,9 +53,7 @@ class UpdateProfileInput:
     display_name: strawberry.Maybe[str | None] = strawberry.field(description=_DISPLAY_NAME)
     bio: strawberry.Maybe[str | None] = strawberry.field(description=_BIO)
     avatar_url: strawberry.Maybe[str | None] = strawberry.field(description=_AVATAR_URL)
-    is_protected: strawberry.Maybe[bool | None] = strawberry.field(
-        description="Show posts only to followers, and make new ones ask. The default is false."
-    )
+    is_protected: strawberry.Maybe[bool | None] = strawberry.field(description=_IS_PROTECTED)
 
 
 @strawberry.input(description="An attachment. Fanline stores its address, not the file.")

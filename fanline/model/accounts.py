@@ -10,7 +10,7 @@ from fanline.stores.postgres.database import Database
 
 _ACCOUNTS = text("""
     SELECT id, handle, coalesce(display_name, handle), bio, avatar_url, metadata_json,
-           is_protected, is_suspended, session_epoch, created_at
+           is_protected, is_suspended, session_epoch, jwts_valid_from, external_id, created_at
     FROM users WHERE id = ANY(:ids) AND deleted_at IS NULL
 """)
 _HANDLES = text("SELECT lower(handle), id FROM users WHERE lower(handle) = ANY(:handles)")
@@ -26,6 +26,8 @@ class AccountRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     is_protected: bool
     is_suspended: bool
     session_epoch: int
+    jwts_valid_from: int
+    external_id: str | None
     created_at: str
 
 

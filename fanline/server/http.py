@@ -30,6 +30,7 @@ from fanline.usecases.sessions import Caller, authenticate
 # These say nothing of the document, and proxies and monitors need to see them.
 _STATUS_OF_CODE = {
     "UNAUTHENTICATED": HTTPStatus.UNAUTHORIZED,
+    "FORBIDDEN": HTTPStatus.FORBIDDEN,
     "RATE_LIMITED": HTTPStatus.TOO_MANY_REQUESTS,
     "SERVICE_UNAVAILABLE": HTTPStatus.SERVICE_UNAVAILABLE,
     "INTERNAL": HTTPStatus.INTERNAL_SERVER_ERROR,
@@ -83,8 +84,8 @@ class GraphQLEndpoint:
         address = self._addresses.of(scope)
         logged = scope.setdefault(LOGGED, {})
         logged["address"] = address
-        sent = headers.get(b"authorization")
-        caller = await identify(process, None if sent is None else sent.decode("latin-1"), address)
+        sent, as_user = _text(headers, b"authorization"), _text(headers, b"fanline-as-user")
+        caller = await identify(process, sent, as_user, address)
         logged["account"] = caller.account_id
         request = await read_http_request(scope, headers, receive, self._settings.max_body_bytes)
         operation = self._engine.prepare(request)
@@ -95,10 +96,16 @@ class GraphQLEndpoint:
         return operation, Context(process, caller, address)
 
 
-async def identify(process: ApiProcess, authorization: str | None, address: str) -> Caller:
+def _text(headers: dict[bytes, bytes], name: bytes) -> str | None:
+    return headers[name].decode("latin-1") if name in headers else None
+
+
+async def identify(
+    process: ApiProcess, authorization: str | None, as_user: str | None, address: str
+) -> Caller:
     """Authenticates and counts a request. One with a wrong token counts against its address."""
     try:
-        caller = await authenticate(process.services, authorization)
+        caller = await authenticate(process.services, authorization, as_user)
     except Unauthenticated:
         await process.limiter.spend(Action.REQUEST, None, address)
         raise
@@ -108,7 +115,7 @@ async def identify(process: ApiProcess, authorization: str | None, address: str)
 
 async def spend_request(process: ApiProcess, caller: Caller, address: str) -> None:
     """The service key speaks for all of an application's users, so it has no limit."""
-    if not caller.is_service:
+    if not caller.has_service_key:
         await process.limiter.spend(Action.REQUEST, caller.account_id, address)
 
 

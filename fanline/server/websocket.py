@@ -6,7 +6,14 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from fanline.base.errors import RateLimited, ServiceUnavailable, Unauthenticated
+from fanline.base.errors import (
+    BadUserInput,
+    Forbidden,
+    NotFound,
+    RateLimited,
+    ServiceUnavailable,
+    Unauthenticated,
+)
 from fanline.base.metrics import OPEN_SOCKETS
 from fanline.edge.execution.engine import Engine
 from fanline.edge.execution.errors import errors_of
@@ -54,7 +61,7 @@ class SocketEndpoint:
                 await self._serve(scope, frames)
             except Close as close:
                 await frames.close(close.code, close.reason)
-            except Unauthenticated as error:
+            except (Unauthenticated, Forbidden, NotFound, BadUserInput) as error:
                 await frames.close(CloseCode.FORBIDDEN, str(error))
             except RateLimited as error:
                 await frames.close(CloseCode.RATE_LIMITED, str(error))
@@ -67,12 +74,15 @@ class SocketEndpoint:
 
     async def _serve(self, scope: Scope, frames: Frames) -> None:
         address = self._addresses.of(scope)
-        authorization = _authorization(await self._wait_for_init(frames), scope)
+        payload = await self._wait_for_init(frames)
+        authorization = _credential("authorization", payload, scope)
+        as_user = _credential("fanline-as-user", payload, scope)
+        del payload  # It may be large, and the socket long-lived.
 
         async def admit() -> Context:
             """Each operation has the token checked again, and counts as a request."""
             async with self._admitting:
-                caller = await identify(self._process, authorization, address)
+                caller = await identify(self._process, authorization, as_user, address)
             return Context(self._process, caller, address)
 
         caller = (await admit()).caller
@@ -97,11 +107,11 @@ class SocketEndpoint:
         return message.payload or {}
 
 
-def _authorization(payload: dict[str, Any], scope: Scope) -> str | None:
+def _credential(header: str, payload: dict[str, Any], scope: Scope) -> str | None:
     """From `connection_init`, in any case of the name, or else from the handshake's headers."""
     for name, value in payload.items():
-        if name.lower() == "authorization" and value is not None:
+        if name.lower() == header and value is not None:
             if not isinstance(value, str) or not value.isascii():
-                raise Unauthenticated('Send {"authorization": "Bearer TOKEN"} as the payload.')
+                raise Unauthenticated(f"In the payload, {header} must be a string of ASCII.")
             return value
-    return Headers(scope=scope).get("authorization")
+    return Headers(scope=scope).get(header)

@@ -13,6 +13,7 @@ from fanline.settings.limits import LimitSettings
 from fanline.settings.live import LiveSettings
 from fanline.settings.operations import OperationSettings
 from fanline.settings.search import SearchSettings
+from fanline.settings.tokens import TokenSettings
 from fanline.settings.web import WebSettings
 
 _PREFIX = "FANLINE_"
@@ -27,6 +28,7 @@ class Settings(
     LiveSettings,
     OperationSettings,
     SearchSettings,
+    TokenSettings,
     WebSettings,
 ):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)

@@ -13,6 +13,7 @@ from fanline.stores.postgres.database import Database
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.stores.postgres.revisions import require_current_schema
 from fanline.stores.queue import Queue
+from fanline.stores.signing_keys import SigningKeys
 from fanline.stores.system_state import SystemState
 
 
@@ -24,6 +25,7 @@ class Services:
     cache: Cache
     queue: Queue
     search: SearchClient
+    signing_keys: SigningKeys
 
 
 @asynccontextmanager
@@ -56,5 +58,7 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         stack.push_async_callback(queue.close)
         search = SearchClient(settings)
         stack.push_async_callback(search.close)
+        signing_keys = SigningKeys(settings)
+        stack.push_async_callback(signing_keys.close)
         await stack.enter_async_context(in_background(state.keep_polling(), cache.keep_checking()))
-        yield Services(settings, database, state, cache, queue, search)
+        yield Services(settings, database, state, cache, queue, search, signing_keys)

@@ -3,6 +3,7 @@
 from sqlalchemy import text
 
 from fanline.base.errors import BadUserInput, Forbidden, Unauthenticated
+from fanline.base.scopes import Scopes
 from fanline.base.validation import check_storable
 from fanline.model import account_rules
 from fanline.stores.services import Services
@@ -54,8 +55,9 @@ async def sign_in(services: Services, handle: str, password: str) -> NewSession:
 
 
 async def change_password(
-    services: Services, account_id: int, current: str, new: str
+    services: Services, account_id: int, current: str, new: str, scopes: Scopes = None
 ) -> NewSession:
+    """The new session gets the caller's `scopes`, and so may do no more than the old one."""
     settings = services.settings
     check_storable("currentPassword", current, account_rules.MAX_PASSWORD_LENGTH)
     account_rules.check_password("newPassword", new)
@@ -68,5 +70,5 @@ async def change_password(
         replaced = await tx.run(_REPLACE_PASSWORD, id=account_id, old=old_hash, new=new_hash)
         if not replaced.rowcount:
             raise wrong
-        epoch, _ = await revoke_all(tx, account_id)
-        return await issue_token(tx, account_id, epoch, settings.session_ttl_seconds)
+        epoch = (await revoke_all(tx, account_id)).session_epoch
+        return await issue_token(tx, account_id, epoch, settings.session_ttl_seconds, scopes)

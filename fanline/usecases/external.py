@@ -1,11 +1,20 @@
 """Accounts that the application's backend manages with the service key."""
 
+import secrets
+from contextlib import suppress
+
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
+from fanline.base.errors import NotFound
 from fanline.base.validation import check_identifier
 from fanline.model import account_rules
+from fanline.model.accounts import ACCOUNTS, AccountRecord
 from fanline.model.events import AccountChanged
+from fanline.stores.cache import keys
+from fanline.stores.cache.client import CacheUnavailable
+from fanline.stores.cache.records import RecordCache
+from fanline.stores.postgres.database import Database
 from fanline.stores.services import Services
 from fanline.usecases.accounts import ProfileChanges, create_account, handle_taken, save_profile
 from fanline.usecases.locks import lock_account
@@ -14,6 +23,7 @@ from fanline.usecases.transactions import transaction
 _TAKE_TURNS = text(
     "SELECT pg_advisory_xact_lock(hashtextextended(:external_id, hashtext(current_schema())))"
 )
+_BY_EXTERNAL_IDS = text("SELECT external_id, id FROM users WHERE external_id = ANY(:ids)")
 _BY_EXTERNAL_ID = text("SELECT id FROM users WHERE external_id = :external_id")
 # Importing follows or posts makes such accounts, and nobody can sign in to them.
 _UNCLAIMED = text("""
@@ -21,36 +31,73 @@ _UNCLAIMED = text("""
     WHERE lower(handle) = lower(:handle) AND external_id IS NULL AND password_hash IS NULL
     FOR UPDATE
 """)
-_NAME = text("UPDATE users SET handle = :handle, external_id = :external_id WHERE id = :id")
+_NAME = text("""
+    UPDATE users SET handle = coalesce(:handle, handle), external_id = :external_id WHERE id = :id
+""")
 _SUSPEND = text("UPDATE users SET is_suspended = :suspended WHERE id = :id")
 
 
-async def upsert_user(
-    services: Services, external_id: str, handle: str, changes: ProfileChanges
-) -> int:
+async def _select_ids(database: Database, external_ids: list[str]) -> dict[str, int]:
+    return dict(await database.rows(_BY_EXTERNAL_IDS, ids=external_ids))
+
+
+_LIKELY_IDS = RecordCache(int, keys.external_user, _select_ids)
+"""No write updates it, since events hold no external ids. The account's record decides."""
+
+
+async def find_by_external_id(services: Services, external_id: str) -> AccountRecord | None:
+    """Includes suspended accounts."""
     check_identifier("externalId", external_id)
-    account_rules.check_handle(handle)
+    if likely_id := await _LIKELY_IDS.get_one(services, external_id):
+        account = await ACCOUNTS.get_one(services, likely_id)
+        if account and account.external_id == external_id:
+            return account
+    rows = await services.database.rows(_BY_EXTERNAL_ID, external_id=external_id)
+    if not rows:
+        return None
+    with suppress(CacheUnavailable):
+        await services.cache.delete([keys.external_user(external_id)])
+    return await ACCOUNTS.get_one(services, rows[0].id)
+
+
+async def get_by_external_id(services: Services, external_id: str) -> AccountRecord:
+    if account := await find_by_external_id(services, external_id):
+        return account
+    raise NotFound("No account has this external id. Make one with `upsertUser`.")
+
+
+async def upsert_user(
+    services: Services, external_id: str, handle: str | None, changes: ProfileChanges
+) -> int:
+    """Without a handle, an account keeps the one it has, and a new one gets one made up."""
+    check_identifier("externalId", external_id)
+    if handle is not None:
+        account_rules.check_handle(handle)
     async with transaction(services) as tx:
         await tx.run(_TAKE_TURNS, external_id=external_id)
         account_id: int = (
             (await tx.run(_BY_EXTERNAL_ID, external_id=external_id)).scalar()
-            or (await tx.run(_UNCLAIMED, handle=handle)).scalar()
-            or await create_account(tx, handle)
+            or (handle and (await tx.run(_UNCLAIMED, handle=handle)).scalar())
+            or await create_account(tx, handle or _made_up_handle())
         )
         before = await lock_account(tx, account_id)
+        new_handle = handle or before.handle
         try:
             await tx.run(_NAME, id=account_id, handle=handle, external_id=external_id)
         except IntegrityError:
-            raise handle_taken(handle) from None
+            raise handle_taken(new_handle) from None
         await save_profile(tx, account_id, changes)
-        tx.emit(AccountChanged(account_id, handles=(before.handle, handle.lower())))
+        toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
+        handles = (before.handle, new_handle.lower())
+        tx.emit(
+            AccountChanged(account_id, handles, visibility_changed=toggled, only_protection=toggled)
+        )
     return account_id
 
 
-async def find_by_external_id(services: Services, external_id: str) -> int | None:
-    check_identifier("externalId", external_id)
-    rows = await services.database.rows(_BY_EXTERNAL_ID, external_id=external_id)
-    return rows[0].id if rows else None
+def _made_up_handle() -> str:
+    # Random, because a handle is public and an external id is not. 60 bits do not clash.
+    return "user_" + "".join(secrets.choice("abcdefghijkmnpqrstuvwxyz23456789") for _ in range(12))
 
 
 async def set_suspended(services: Services, account_id: int, suspended: bool) -> None:

@@ -14,6 +14,7 @@ import json
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -56,11 +57,13 @@ class Api:
         self.visitor = Client(self)
         self.service = Client(self, SERVICE_KEY)
 
-    async def send(self, query, variables=None, token=None):
+    async def send(self, query, variables=None, token=None, as_user=None):
         """The response's body, errors and all."""
         headers = {"Content-Type": "application/json"}
         if token is not None:
             headers["Authorization"] = f"Bearer {token}"
+        if as_user is not None:
+            headers["Fanline-As-User"] = quote(as_user)
         # As a browser sends it: UTF-8, with only a lone surrogate escaped.
         request = json.dumps({"query": query, "variables": variables}, ensure_ascii=False)
         body = request.encode(errors="backslashreplace")
@@ -68,6 +71,16 @@ class Api:
 
     def client(self, token):
         return Client(self, token)
+
+    def acting_as(self, external_id):
+        """The backend, acting for a user. `person` makes the handle the external id too."""
+        return Person(self, SERVICE_KEY, as_user=external_id)
+
+    async def scoped(self, person, *scopes):
+        """The same person, with a token that has only these scopes."""
+        arguments = f"scopes: [{' '.join(scopes)}]"
+        session = await self.service.on_user("createSession", person, "token", arguments)
+        return Person(self, session["token"], person.id, person.handle)
 
     async def person(self, handle):
         user_id = (await self.service.get(_UPSERT, handle=handle))["user"]["id"]

@@ -1,6 +1,6 @@
 """Clients of the GraphQL API, so that a test reads as a story: `await ann.follow(bob)`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 HOME = """
 query ($first: Int, $after: String, $last: Int, $before: String) {
@@ -42,10 +42,12 @@ class Client:
 
     api: object
     token: str | None = None
+    as_user: str | None = field(default=None, kw_only=True)
 
     async def run(self, query, /, **variables):
         """The response's data. Raises `Refused` if it has errors."""
-        body = await self.api.send(query, variables, self.token)
+        acting = {"as_user": self.as_user} if self.as_user else {}
+        body = await self.api.send(query, variables, self.token, **acting)
         if "errors" in body:
             raise Refused(body["errors"])
         return body["data"]

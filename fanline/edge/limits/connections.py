@@ -23,8 +23,10 @@ class ConnectionQuota:
     @contextmanager
     def take(self, caller: Caller, address: str) -> Iterator[None]:
         """Those who are not signed in count by address. The service key has no limit."""
-        holder = "service" if caller.is_service else caller.account_id or subscriber_of(address)
-        if self._taken[holder] >= self._limit and not caller.is_service:
+        holder = caller.account_id or subscriber_of(address)
+        if caller.has_service_key:
+            holder = "service"
+        if self._taken[holder] >= self._limit and not caller.has_service_key:
             raise RateLimited(
                 f"Only {self._limit} sockets and event streams may be open at once. Close one.",
                 self._retry_seconds,

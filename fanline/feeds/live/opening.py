@@ -13,7 +13,7 @@ from fanline.feeds.live.sessions import Sessions
 from fanline.feeds.live.stream import Stream
 from fanline.feeds.position import LivePosition
 from fanline.stores.services import Services
-from fanline.usecases.sessions import Caller, recognise
+from fanline.usecases.sessions import Caller, check_again
 
 # A cursor further ahead of the database's clock than this comes from before a restore or failover.
 _CLOCK_SLACK_MICROSECONDS = 5_000_000
@@ -42,7 +42,7 @@ class Opener:
             stream.resources.enter_context(self._sessions.watching(caller, end))
             try:
                 # The token may have been revoked just before anything watched it.
-                await recognise(self._services, caller.token_hash or "")
+                await check_again(self._services, caller)
                 backlog = await self._check(viewer, stream.since, now) or (
                     await replay_for(self._services, viewer, since.time) if since else []
                 )

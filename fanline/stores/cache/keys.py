@@ -27,15 +27,19 @@ def post(post_id: int) -> bytes:
 
 
 def account(account_id: int) -> bytes:
-    return b"f1:a:%d" % account_id
+    return b"f2:a:%d" % account_id
 
 
 def handle(lower_case_handle: str) -> bytes:
     return b"f1:n:" + lower_case_handle.encode()
 
 
+def external_user(external_id: str) -> bytes:
+    return b"f2:xu:" + external_id.encode()
+
+
 def session(token_hash: str) -> bytes:
-    return b"f1:s:" + token_hash.encode()
+    return b"f2:s:" + token_hash.encode()
 
 
 def home_list(account_id: int) -> bytes:

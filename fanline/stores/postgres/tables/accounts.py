@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import Identity, Index, text
+from sqlalchemy import ARRAY, Identity, Index, Text, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fanline.stores.postgres.tables.base import Base, Count, Flag, Now
@@ -40,6 +40,8 @@ class User(Base):
     """Goes up with it, but only for mutes and blocks."""
     session_epoch: Mapped[Count]
     """Only sessions made in this epoch work."""
+    jwts_valid_from: Mapped[Count]
+    """JWTs issued before this Unix time, in seconds, are revoked."""
     delivery: Mapped[str] = mapped_column(server_default="push")
     """How posts reach followers: `push`, `pull`, or `both` on the way from one to the other."""
     delivery_version: Mapped[Count]
@@ -53,3 +55,5 @@ class Session(Base):
     user_id: Mapped[int]
     epoch: Mapped[int]
     expires_at: Mapped[datetime]
+    scopes: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
+    """Null if the token may do everything."""
