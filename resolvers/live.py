@@ -15,9 +15,8 @@ from fanline.feeds.position import LivePosition
 from fanline.model.relationships import Relationships
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_live_cursor, encode_home_cursor, encode_live_cursor
-from fanline.resolvers.live_posts import present_to_member
+from fanline.resolvers.presenter import PostShape, present_to_member
 from fanline.resolvers.selection import Selection, selection_of
-from fanline.resolvers.shapes import PostShape
 from fanline.schema.fields import subscription
 from fanline.schema.posts import Post, PostEdge
 from fanline.schema.timeline import (

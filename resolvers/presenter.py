@@ -1,50 +1,143 @@
-"""From ids to objects that are ready to execute: look ahead, load in bulk, build."""
+"""From records to objects that are ready to execute: look ahead, load in bulk, await nothing more.
 
-from collections.abc import Collection
+Loading does not depend on who is looking, so the viewers of a live post share it. What differs
+between them is worked out when a field is read (`schema/fields.py`).
+"""
 
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import cache, cached_property, partial
+from typing import Any, TypeVar, cast
+
+from strawberry.utils.str_converters import to_camel_case
+
+from fanline.feeds.live.audience import Audience
 from fanline.model.accounts import AccountRecord
 from fanline.model.details import load_details
+from fanline.model.posts import PostRecord
+from fanline.model.relationships import Relationships
 from fanline.model.viewpoint import Viewpoint
-from fanline.resolvers.builder import Builder
-from fanline.resolvers.records import Records
 from fanline.resolvers.selection import Selection
-from fanline.resolvers.shapes import PostShape, UserShape
+from fanline.schema.fields import Detail, Link, Parts, Presented, Source, View
 from fanline.schema.posts import Post
 from fanline.schema.users import User
 from fanline.usecases.locks import no_such_account
 from fanline.usecases.targets import no_such_post
+
+P = TypeVar("P", bound=Presented[Any])
+
+
+class Shape:
+    """What has to be loaded for the fields that are selected on one type."""
+
+    def __init__(self, type_: type, selection: Selection) -> None:
+        self.type = type_
+        self.needs_details = False
+        self.links: list[tuple[Link, Shape]] = []
+        self.parts: list[tuple[Parts, Shape]] = []
+        for attribute, value in vars(type_).items():
+            if (name := to_camel_case(attribute)) not in selection:
+                continue
+            if isinstance(value, Detail):
+                self.needs_details = True
+            elif isinstance(value, Link):
+                self.links.append((value, selection[name].derive(_shape_of(value.target))))
+            elif isinstance(value, Parts):
+                self.parts.append((value, selection[name].derive(_shape_of(value.target))))
+
+
+@cache
+def _shape_of(type_: type) -> Callable[[Selection], Shape]:
+    return partial(Shape, type_)
+
+
+class PostShape(Shape):
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(Post, selection)
+
+
+class Surroundings:
+    """The records that some others link to, and whose counts and flags are selected."""
+
+    def __init__(self) -> None:
+        self.linked: dict[Source[Any], dict[Hashable, Any]] = defaultdict(dict)
+        self._detail_ids: dict[type, set[int]] = defaultdict(set)
+
+    @cached_property
+    def subjects(self) -> tuple[frozenset[int], frozenset[int]]:
+        return frozenset(self._detail_ids[Post]), frozenset(self._detail_ids[User])
+
+    async def load(self, viewpoint: Viewpoint, records: Collection[Any], shape: Shape) -> None:
+        """A level at a time, with one fetch from each source."""
+        level = {shape: list(records)}
+        while level:
+            wanted: dict[Source[Any], dict[Shape, set[Hashable]]] = {}
+            for shape, records in level.items():
+                self._look_through(records, shape, wanted)
+            level = defaultdict(list)
+            for source, keys_by_shape in wanted.items():
+                known = self.linked[source]
+                if missing := set().union(*keys_by_shape.values()).difference(known):
+                    found = await source.fetch(viewpoint, missing)
+                    known.update(zip(missing, map(found.get, missing), strict=True))
+                for shape, keys in keys_by_shape.items():
+                    level[shape] += filter(None, map(known.get, keys))
+
+    def _look_through(
+        self,
+        records: Collection[Any],
+        shape: Shape,
+        wanted: dict[Source[Any], dict[Shape, set[Hashable]]],
+    ) -> None:
+        if shape.needs_details:
+            self._detail_ids[shape.type].update([record.id for record in records])
+        for link, inner in shape.links:
+            if keys := set(map(link.of, records)) - {None}:
+                wanted.setdefault(link.source, {}).setdefault(inner, set()).update(keys)
+        for parts, inner in shape.parts:
+            if inner.links or inner.parts:
+                inside = [part for record in records for part in parts.of(record)]
+                self._look_through(inside, inner, wanted)
+
+
+async def present(
+    viewpoint: Viewpoint, type_: type[P], records: Collection[Any], selection: Selection
+) -> dict[int, P]:
+    """By id, in the order given. The viewer has to be allowed to see the records."""
+    around = Surroundings()
+    await around.load(viewpoint, records, selection.derive(_shape_of(cast(type, type_))))
+    details = await load_details(viewpoint.services, viewpoint.viewer_id, *around.subjects)
+    view = View(viewpoint, around.linked, details)
+    return {record.id: type_(record=record, view=view) for record in records}
+
+
+async def present_page(
+    viewpoint: Viewpoint, records: Sequence[PostRecord], selection: Selection
+) -> dict[int, Post]:
+    """For posts that the viewer has been found to see."""
+    await viewpoint.relationships()
+    return await present(viewpoint, Post, records, selection)
 
 
 async def present_posts(
     viewpoint: Viewpoint, ids: Collection[int], selection: Selection
 ) -> dict[int, Post]:
     """Those of the posts that the viewer may see, in the order given."""
-    shape = selection.derive(PostShape)
-    records = Records(viewpoint)
-    await records.load_posts(ids, shape)
-    builder = await _builder(records)
-    return {post_id: builder.post(post_id, shape) for post_id in ids if post_id in records.posts}
+    return await present(viewpoint, Post, (await viewpoint.visible_posts(ids)).values(), selection)
 
 
 async def present_users(
     viewpoint: Viewpoint, ids: Collection[int], selection: Selection
 ) -> dict[int, User]:
     """Those of the accounts that are neither deleted nor suspended, in the order given."""
-    shape = selection.derive(UserShape)
-    records = Records(viewpoint)
-    await records.load_accounts(ids, shape)
-    builder = await _builder(records)
-    return {user_id: builder.user(user_id, shape) for user_id in ids if user_id in records.accounts}
+    return await present(viewpoint, User, (await viewpoint.accounts(ids)).values(), selection)
 
 
 async def present_account(
     viewpoint: Viewpoint, account: AccountRecord, selection: Selection
 ) -> User:
     """Does not ask whether the account is hidden: it is for the service key."""
-    shape = selection.derive(UserShape)
-    records = Records(viewpoint)
-    records.add_accounts([account], shape)
-    return (await _builder(records)).user(account.id, shape)
+    return (await present(viewpoint, User, [account], selection))[account.id]
 
 
 async def present_post(viewpoint: Viewpoint, post_id: int, selection: Selection) -> Post:
@@ -63,9 +156,22 @@ async def present_user(viewpoint: Viewpoint, account_id: int, selection: Selecti
     return users[account_id]
 
 
-async def _builder(records: Records) -> Builder:
-    viewpoint = records.viewpoint
-    details = await load_details(
-        viewpoint.services, viewpoint.viewer_id, records.detail_post_ids, records.detail_account_ids
-    )
-    return Builder(records, details)
+async def present_to_member(
+    audience: Audience, viewer: Relationships, post_ids: tuple[int, ...], shape: PostShape
+) -> dict[int, Post]:
+    """For posts that the viewer has been found to see. The first member loads for them all."""
+    loaded, viewer_id = audience.loaded, viewer.viewer_id
+    viewpoint = Viewpoint(loaded.services, viewer_id or None, loaded, viewer)
+    records = [loaded.posts[post_id] for post_id in post_ids]
+    key = (shape, post_ids)
+    around: Surroundings | None = audience.recent.get(key)
+    details = around and audience.known_details(viewer_id, around.subjects)
+    if not (around and details):
+        async with audience:
+            if (around := audience.recent.get(key)) is None:
+                around = Surroundings()
+                await around.load(viewpoint, records, shape)
+                audience.remember(key, around)
+            details = await audience.details(viewer_id, around.subjects)
+    view = View(viewpoint, around.linked, details)
+    return {record.id: Post(record=record, view=view) for record in records}

@@ -28,9 +28,6 @@ class Selection:
     def __bool__(self) -> bool:
         return bool(self._fields)
 
-    def has_any(self, *names: str) -> bool:
-        return not self._fields.keys().isdisjoint(names)
-
     def __getitem__(self, name: str) -> "Selection":
         """What is selected under `name`: nothing, if `name` is not selected itself."""
         return self._document.selection(self._fields.get(name, []))

@@ -9,9 +9,8 @@ from fanline.feeds.pages import home_page
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_home_cursor, encode_home_cursor, encode_live_cursor
 from fanline.resolvers.paging import page_info, page_size
-from fanline.resolvers.presenter import present_posts
-from fanline.resolvers.selection import selection_of
-from fanline.resolvers.shapes import PageShape
+from fanline.resolvers.presenter import present_page
+from fanline.resolvers.selection import Selection, selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.posts import PostEdge
 from fanline.schema.relay import After, First
@@ -24,6 +23,16 @@ Last = Annotated[
 Before = Annotated[
     str | None, strawberry.argument(description="Only posts that are newer than this cursor.")
 ]
+
+
+class PageShape:
+    """What a selection needs of a page of the home timeline."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.node = selection["edges"]["node"]
+        self.cursors = "cursor" in selection["edges"]
+        self.page_info = selection["pageInfo"]
+        self.live_cursor = "liveCursor" in selection
 
 
 @strawberry.type
@@ -60,7 +69,7 @@ class TimelineQueries:
             look_behind=("hasNextPage" if backwards else "hasPreviousPage") in shape.page_info,
         )
         ids = [post.id for post in page.posts]
-        posts = await present_posts(viewpoint, ids, shape.node)
+        posts = await present_page(viewpoint, page.posts, shape.node)
         live = after_live or before_live or page.position
 
         def cursor_of(post_id: int) -> str:

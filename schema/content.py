@@ -4,16 +4,26 @@ from enum import Enum
 
 import strawberry
 
-from fanline.schema.users import User
+from fanline.base.text.entities import Entity, EntityKind
+from fanline.model import post_rules
+from fanline.schema.fields import Fields, Presented
+from fanline.schema.users import ACCOUNTS_BY_HANDLE, User
+
+_media = Fields[post_rules.Media]()
+_entity = Fields[Entity]()
 
 
 @strawberry.type(description="A picture or other file that your application hosts.")
-class Media:
-    url: str = strawberry.field(description="Where the file is. Always http or https.")
-    alt_text: str | None = strawberry.field(description="What it shows, for screen readers.")
-    width: int | None = strawberry.field(description="Its width in pixels, if the author gave it.")
-    height: int | None = strawberry.field(
-        description="Its height in pixels, if the author gave it."
+class Media(Presented[post_rules.Media]):
+    url: str = _media.fixed("Where the file is. Always http or https.", lambda media: media.url)
+    alt_text: str | None = _media.fixed(
+        "What it shows, for screen readers.", lambda media: media.alt_text
+    )
+    width: int | None = _media.fixed(
+        "Its width in pixels, if the author gave it.", lambda media: media.width
+    )
+    height: int | None = _media.fixed(
+        "Its height in pixels, if the author gave it.", lambda media: media.height
     )
 
 
@@ -30,15 +40,22 @@ class TextEntityKind(Enum):
     description="A hashtag, mention or link in a post. Offsets count UTF-16 units, "
     "as JavaScript does: `text.slice(start, end)` gives the entity."
 )
-class TextEntity:
-    kind: TextEntityKind = strawberry.field(description="Which of the three it is.")
-    start: int = strawberry.field(description="The offset of its first unit, sign included.")
-    end: int = strawberry.field(description="The offset just past its last unit.")
-    value: str = strawberry.field(
-        description="A link's URL, or the tag or handle as it was typed, less the # or @."
+class TextEntity(Presented[Entity]):
+    kind: TextEntityKind = _entity.fixed(
+        "Which of the three it is.", lambda entity: TextEntityKind[entity.kind.name]
     )
-    user: User | None = strawberry.field(
-        description="For a mention, the account that has the handle. Otherwise null."
+    start: int = _entity.fixed(
+        "The offset of its first unit, sign included.", lambda entity: entity.start
+    )
+    end: int = _entity.fixed("The offset just past its last unit.", lambda entity: entity.end)
+    value: str = _entity.fixed(
+        "A link's URL, or the tag or handle as it was typed, less the # or @.",
+        lambda entity: entity.value,
+    )
+    user: User | None = _entity.link(
+        "For a mention, the account that has the handle. Otherwise null.",
+        ACCOUNTS_BY_HANDLE,
+        lambda entity: entity.value.lower() if entity.kind is EntityKind.MENTION else None,
     )
 
 

@@ -1,74 +1,122 @@
-"""Posts and lists of them. The presenter sets only the attributes that a query selects."""
+"""Posts and lists of them."""
+
+from collections.abc import Collection, Mapping
 
 import strawberry
 from strawberry.scalars import JSON
 
+from fanline.base.ids import global_post_id
+from fanline.model.posts import PostRecord
+from fanline.model.viewpoint import Viewpoint, is_visible
 from fanline.schema.content import Media, TextEntity, TextRange
-from fanline.schema.fields import resolver
+from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
-from fanline.schema.relay import After, First, Node, PageInfo
-from fanline.schema.scalars import DateTime
-from fanline.schema.users import User
+from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
+from fanline.schema.scalars import DateTime, parse_json
+from fanline.schema.users import ACCOUNTS, User
 
 _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see it."
+
+
+async def _fetch_posts(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[int, PostRecord]:
+    await viewpoint.loaded.load_posts(ids)
+    return viewpoint.loaded.posts
+
+
+def _may_see(viewpoint: Viewpoint, post: PostRecord) -> bool:
+    viewer = viewpoint.known_relationships
+    assert viewer is not None, "They were loaded to judge the post that leads to this one."
+    return is_visible(viewer, post, viewpoint.loaded)
+
+
+def _global_id(post_id: int | None) -> strawberry.ID | None:
+    return strawberry.ID(global_post_id(post_id)) if post_id else None
+
+
+POSTS = Source(_fetch_posts, _may_see)
+_post = Fields[PostRecord]()
 
 
 @strawberry.type(
     description="Anything on a timeline: a post, reply, quote or repost. A repost only points at "
     "`repostOf`: its own text is empty, its counts are zero and its viewer flags are false."
 )
-class Post(Node):
-    post_id: strawberry.Private[int]
-
-    author: User = strawberry.field(description="Who wrote it or, for a repost, who reposted.")
-    text: str = strawberry.field(description="Exactly what was typed. Plain text, never HTML.")
-    created_at: DateTime = strawberry.field(description="When it was posted.")
-    media: list[Media] = strawberry.field(description="Up to four attachments, in order.")
-    metadata: JSON | None = strawberry.field(
-        description="Whatever your application sent to `createPost`. Every reader can see it."
+class Post(Node, Presented[PostRecord]):
+    id: strawberry.ID = _post.fixed(
+        ID_DESCRIPTION, lambda post: strawberry.ID(global_post_id(post.id))
     )
-    entities: list[TextEntity] = strawberry.field(
-        description="The hashtags, mentions and links in `text`, in order."
+    author: User = _post.link(
+        "Who wrote it or, for a repost, who reposted.", ACCOUNTS, lambda post: post.author_id
     )
-    idempotency_key: str | None = strawberry.field(
-        description="The key given to `createPost`, so that a client knows its own optimistic "
-        "post when the stream brings it. Null for everyone but the author."
+    text: str = _post.fixed(
+        "Exactly what was typed. Plain text, never HTML.", lambda post: post.text
     )
-    reply_to_id: strawberry.ID | None = strawberry.field(
-        description="The id of the post that this answers, even if `replyTo` is null."
+    created_at: DateTime = _post.fixed(
+        "When it was posted.", lambda post: DateTime(post.created_at)
     )
-    quote_of_id: strawberry.ID | None = strawberry.field(
-        description="The id of the post that this quotes, even if `quoteOf` is null."
+    media: list[Media] = _post.parts("Up to four attachments, in order.", lambda post: post.media)
+    metadata: JSON | None = _post.fixed(
+        "Whatever your application sent to `createPost`. Every reader can see it.",
+        lambda post: parse_json(post.metadata_json),
     )
-    reply_to: "Post | None" = strawberry.field(
-        description=f"The post that this answers. {_WHEN_NULL}"
+    entities: list[TextEntity] = _post.parts(
+        "The hashtags, mentions and links in `text`, in order.", lambda post: post.entities
     )
-    quote_of: "Post | None" = strawberry.field(
-        description=f"The post that this quotes. {_WHEN_NULL}"
+    idempotency_key: str | None = _post.personal(
+        "The key given to `createPost`, so that a client knows its own optimistic "
+        "post when the stream brings it. Null for everyone but the author.",
+        lambda post, viewpoint: (
+            post.idempotency_key if post.author_id == viewpoint.viewer_id else None
+        ),
     )
-    repost_of: "Post | None" = strawberry.field(
-        description="The original, if this is a repost. Never another repost."
+    reply_to_id: strawberry.ID | None = _post.fixed(
+        "The id of the post that this answers, even if `replyTo` is null.",
+        lambda post: _global_id(post.reply_to_id),
     )
-    like_count: int = strawberry.field(description="How many accounts like it.")
-    reply_count: int = strawberry.field(
-        description="How many direct replies it has, including any hidden from the viewer."
+    quote_of_id: strawberry.ID | None = _post.fixed(
+        "The id of the post that this quotes, even if `quoteOf` is null.",
+        lambda post: _global_id(post.quote_of_id),
     )
-    repost_count: int = strawberry.field(description="How many accounts have reposted it.")
-    viewer_has_liked: bool = strawberry.field(description="Whether the viewer likes it.")
-    viewer_has_reposted: bool = strawberry.field(description="Whether the viewer has reposted it.")
+    reply_to: "Post | None" = _post.link(
+        f"The post that this answers. {_WHEN_NULL}", POSTS, lambda post: post.reply_to_id
+    )
+    quote_of: "Post | None" = _post.link(
+        f"The post that this quotes. {_WHEN_NULL}", POSTS, lambda post: post.quote_of_id
+    )
+    repost_of: "Post | None" = _post.link(
+        "The original, if this is a repost. Never another repost.",
+        POSTS,
+        lambda post: post.repost_of_id,
+    )
+    like_count: int = _post.detail(
+        "How many accounts like it.", lambda details, id_: details.post(id_).likes
+    )
+    reply_count: int = _post.detail(
+        "How many direct replies it has, including any hidden from the viewer.",
+        lambda details, id_: details.post(id_).replies,
+    )
+    repost_count: int = _post.detail(
+        "How many accounts have reposted it.", lambda details, id_: details.post(id_).reposts
+    )
+    viewer_has_liked: bool = _post.detail(
+        "Whether the viewer likes it.", lambda details, id_: details.has("liked", id_)
+    )
+    viewer_has_reposted: bool = _post.detail(
+        "Whether the viewer has reposted it.", lambda details, id_: details.has("reposted", id_)
+    )
 
     @resolver(
         "The conversation that leads here, oldest first: "
         "of the 40 posts next above this one, those that the viewer may see."
     )
     async def ancestors(self, info: NestedInfo) -> list["Post"]:
-        return await info.context.nested.ancestors_of(info, self.post_id)
+        return await info.context.nested.ancestors_of(info, self.record.id)
 
     @resolver("The direct replies that the viewer may see, oldest first.")
     async def replies(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "PostConnection | None":
-        return await info.context.nested.replies_to(info, self.post_id, first, after)
+        return await info.context.nested.replies_to(info, self.record.id, first, after)
 
 
 @strawberry.type(description="A post and its place in a list.")

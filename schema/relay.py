@@ -11,14 +11,15 @@ After = Annotated[
     str | None,
     strawberry.argument(description="Start past this cursor, usually the last page's `endCursor`."),
 ]
+ID_DESCRIPTION = (
+    "A string that no other object of any type has. "
+    "Post ids are all the same length, and comparing them as strings orders them by time."
+)
 
 
 @strawberry.interface(description="Something that `node` can fetch again by its id.")
 class Node:
-    id: strawberry.ID = strawberry.field(
-        description="A string that no other object of any type has. "
-        "Post ids are all the same length, and comparing them as strings orders them by time."
-    )
+    id: strawberry.ID = strawberry.field(description=ID_DESCRIPTION)
 
 
 @strawberry.type(description="Where a page lies in its list. Only the last page is ever short.")

@@ -1,5 +1,6 @@
 """The two custom scalars. A schema takes `SCALARS` as its `scalar_map`."""
 
+import json
 from typing import NewType
 
 import strawberry
@@ -8,6 +9,10 @@ from strawberry.types.scalar import ScalarDefinition
 
 # Already text, so that execution only copies it. No argument has this type.
 DateTime = NewType("DateTime", str)
+
+
+def parse_json(stored: str | None) -> JSON | None:
+    return JSON(json.loads(stored)) if stored else None
 
 
 SCALARS: dict[object, ScalarDefinition] = {

@@ -1,15 +1,20 @@
-"""Accounts as others see them. The presenter sets only the attributes that a query selects."""
+"""Accounts as others see them."""
 
+from collections.abc import Collection, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Annotated
 
 import strawberry
 from strawberry.scalars import JSON
 
-from fanline.schema.fields import resolver
+from fanline.base.ids import global_user_id
+from fanline.model.accounts import AccountRecord
+from fanline.model.details import Details
+from fanline.model.viewpoint import Viewpoint
+from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
-from fanline.schema.relay import After, First, Node, PageInfo
-from fanline.schema.scalars import DateTime
+from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
+from fanline.schema.scalars import DateTime, parse_json
 
 if TYPE_CHECKING:
     from fanline.schema.posts import PostConnection
@@ -24,38 +29,84 @@ class FollowState(Enum):
     FOLLOWING = strawberry.enum_value("FOLLOWING", description="Following.")
 
 
-@strawberry.type(description="An account. Without a viewer, its viewer flags are false or NONE.")
-class User(Node):
-    account_id: strawberry.Private[int]
+def _follow_state(details: Details, account_id: int) -> FollowState:
+    if details.has("followed", account_id):
+        return FollowState.FOLLOWING
+    return FollowState.REQUESTED if details.has("requested", account_id) else FollowState.NONE
 
-    handle: str = strawberry.field(
-        description="The unique name that mentions use, without the @. "
-        "It changes only through `upsertUser`."
+
+async def _fetch_by_handle(
+    viewpoint: Viewpoint, handles: Collection[str]
+) -> Mapping[str, AccountRecord]:
+    ids = await viewpoint.account_ids_by_handle(handles)
+    accounts = await viewpoint.accounts(ids.values())
+    return {handle: accounts[id_] for handle, id_ in ids.items() if id_ in accounts}
+
+
+# A profile shows to everyone or to nobody.
+ACCOUNTS = Source(Viewpoint.accounts)
+ACCOUNTS_BY_HANDLE = Source(_fetch_by_handle)
+_user = Fields[AccountRecord]()
+
+
+@strawberry.type(description="An account. Without a viewer, its viewer flags are false or NONE.")
+class User(Node, Presented[AccountRecord]):
+    id: strawberry.ID = _user.fixed(
+        ID_DESCRIPTION, lambda user: strawberry.ID(global_user_id(user.id))
     )
-    display_name: str = strawberry.field(description="The name to show, in any script.")
-    bio: str = strawberry.field(description="What the account says about itself. May be empty.")
-    avatar_url: str | None = strawberry.field(description="The address of a profile picture.")
-    metadata: JSON | None = strawberry.field(
-        description="Whatever your application stored with `upsertUser`. Anyone can read it."
+    handle: str = _user.fixed(
+        "The unique name that mentions use, without the @. It changes only through `upsertUser`.",
+        lambda user: user.handle,
     )
-    is_protected: bool = strawberry.field(
-        description="Whether followers need approval, and only they see the account's posts."
+    display_name: str = _user.fixed(
+        "The name to show, in any script.", lambda user: user.display_name
     )
-    created_at: DateTime = strawberry.field(description="When the account was made.")
-    follower_count: int = strawberry.field(description="How many accounts follow this one.")
-    following_count: int = strawberry.field(description="How many accounts this one follows.")
-    post_count: int = strawberry.field(description="How many posts the account has.")
-    is_viewer: bool = strawberry.field(description="Whether this is the viewer's own account.")
-    viewer_follow_state: FollowState = strawberry.field(
-        description="Whether the viewer follows this account, or has asked to."
+    bio: str = _user.fixed(
+        "What the account says about itself. May be empty.", lambda user: user.bio
     )
-    viewer_shows_reposts: bool = strawberry.field(
-        description="Whether the viewer follows this account, or has asked to, with reposts on."
+    avatar_url: str | None = _user.fixed(
+        "The address of a profile picture.", lambda user: user.avatar_url
     )
-    follows_viewer: bool = strawberry.field(description="Whether this account follows the viewer.")
-    viewer_has_muted: bool = strawberry.field(description="Whether the viewer mutes this account.")
-    viewer_has_blocked: bool = strawberry.field(
-        description="Whether the viewer blocks this account."
+    metadata: JSON | None = _user.fixed(
+        "Whatever your application stored with `upsertUser`. Anyone can read it.",
+        lambda user: parse_json(user.metadata_json),
+    )
+    is_protected: bool = _user.fixed(
+        "Whether followers need approval, and only they see the account's posts.",
+        lambda user: user.is_protected,
+    )
+    created_at: DateTime = _user.fixed(
+        "When the account was made.", lambda user: DateTime(user.created_at)
+    )
+    follower_count: int = _user.detail(
+        "How many accounts follow this one.", lambda details, id_: details.account(id_).followers
+    )
+    following_count: int = _user.detail(
+        "How many accounts this one follows.", lambda details, id_: details.account(id_).following
+    )
+    post_count: int = _user.detail(
+        "How many posts the account has.", lambda details, id_: details.account(id_).posts
+    )
+    is_viewer: bool = _user.personal(
+        "Whether this is the viewer's own account.",
+        lambda user, viewpoint: user.id == viewpoint.viewer_id,
+    )
+    viewer_follow_state: FollowState = _user.detail(
+        "Whether the viewer follows this account, or has asked to.", _follow_state
+    )
+    viewer_shows_reposts: bool = _user.detail(
+        "Whether the viewer follows this account, or has asked to, with reposts on.",
+        lambda details, id_: details.account(id_).shows_reposts,
+    )
+    follows_viewer: bool = _user.detail(
+        "Whether this account follows the viewer.",
+        lambda details, id_: details.has("follower", id_),
+    )
+    viewer_has_muted: bool = _user.detail(
+        "Whether the viewer mutes this account.", lambda details, id_: details.has("muted", id_)
+    )
+    viewer_has_blocked: bool = _user.detail(
+        "Whether the viewer blocks this account.", lambda details, id_: details.has("blocked", id_)
     )
 
     @resolver(f"The account's posts and reposts, newest first. {_WHEN_NULL}")
@@ -69,21 +120,21 @@ class User(Node):
         after: After = None,
     ) -> Annotated["PostConnection", strawberry.lazy("fanline.schema.posts")] | None:
         nested = info.context.nested
-        return await nested.posts_by(info, self.account_id, include_replies, first, after)
+        return await nested.posts_by(info, self.record.id, include_replies, first, after)
 
     @resolver(f"Who follows this account, newest first. {_WHEN_NULL}")
     async def followers(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "UserConnection | None":
         nested = info.context.nested
-        return await nested.follow_list(info, "followers", self.account_id, first, after)
+        return await nested.follow_list(info, "followers", self.record.id, first, after)
 
     @resolver(f"Whom this account follows, newest first. {_WHEN_NULL}")
     async def following(
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> "UserConnection | None":
         nested = info.context.nested
-        return await nested.follow_list(info, "following", self.account_id, first, after)
+        return await nested.follow_list(info, "following", self.record.id, first, after)
 
 
 @strawberry.type(description="An account and its place in a list.")

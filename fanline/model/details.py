@@ -69,12 +69,15 @@ class AccountDetails(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Details:
     counts: dict[tuple[str, int], tuple[int, int, int]] = field(default_factory=dict)
-    """The same for every viewer."""
+    """The same for every viewer. What was not loaded is missing, so it cannot pass for zero."""
     flags: set[tuple[str, int]] = field(default_factory=set)
+
+    def has(self, flag: str, subject_id: int) -> bool:
+        return (flag, subject_id) in self.flags
 
     def post(self, post_id: int) -> PostDetails:
         return PostDetails(
-            *self.counts.get(("post", post_id), _NO_COUNTS),
+            *self.counts["post", post_id],
             ("liked", post_id) in self.flags,
             ("reposted", post_id) in self.flags,
         )
@@ -84,7 +87,7 @@ class Details:
             return (flag, account_id) in self.flags
 
         return AccountDetails(
-            *self.counts.get(("account", account_id), _NO_COUNTS),
+            *self.counts["account", account_id],
             is_followed=has("followed"),
             is_requested=has("requested"),
             shows_reposts=(has("followed") or has("requested")) and not has("quiet"),
@@ -110,7 +113,8 @@ async def load_details_for_viewers(
     post_ids: Collection[int],
     account_ids: Collection[int],
 ) -> dict[int, Details]:
-    counts: dict[tuple[str, int], tuple[int, int, int]] = {}
+    subjects = [("post", each) for each in post_ids] + [("account", each) for each in account_ids]
+    counts = dict.fromkeys(subjects, _NO_COUNTS)
     details = {viewer_id: Details(counts) for viewer_id in viewer_ids}
     if (query := _QUERIES.get((bool(post_ids), bool(account_ids)))) is not None:
         rows = await services.database.rows(

@@ -1,16 +1,13 @@
 """The viewers who get the same post. The first to need something loads it for them all."""
 
 import asyncio
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Hashable
 from types import TracebackType
 from typing import Any
 
 from fanline.base.errors import ServiceUnavailable
 from fanline.model.details import Details, load_details_for_viewers
 from fanline.model.loaded import Loaded
-from fanline.model.posts import PostRecord
-from fanline.model.relationships import Relationships
-from fanline.model.viewpoint import Viewpoint, is_visible
 
 # A client that comes to an event later than this gets newer counts, and holds none in memory.
 _RECENT_SECONDS = 5
@@ -69,30 +66,3 @@ class Audience:
         loaded = await load_details_for_viewers(self.loaded.services, viewer_ids, *subjects)
         self.remember(subjects, loaded)
         return loaded[viewer_id]
-
-
-class MemberViewpoint(Viewpoint):
-    """Loads through the audience, and notes which posts it was asked about."""
-
-    __slots__ = ("_audience", "_verdicts")
-
-    def __init__(self, audience: Audience, viewer: Relationships) -> None:
-        super().__init__(audience.loaded.services, viewer.viewer_id, audience.loaded, viewer)
-        self._audience = audience
-        self._verdicts: list[tuple[PostRecord | None, bool]] = []
-
-    def agrees_with(self, other: Relationships) -> bool:
-        """Whether another viewer would have been shown and denied the same posts."""
-        return all(is_visible(other, post, self.loaded) == seen for post, seen in self._verdicts)
-
-    async def visible_posts(self, post_ids: Collection[int]) -> dict[int, PostRecord]:
-        visible = await super().visible_posts(post_ids)
-        self._verdicts += [(self.loaded.posts.get(each), each in visible) for each in post_ids]
-        return visible
-
-    async def account_ids_by_handle(self, typed_handles: Iterable[str]) -> dict[str, int]:
-        handles = frozenset(typed_handles)
-        if handles not in self._audience.recent:
-            self._audience.remember(handles, await super().account_ids_by_handle(handles))
-        ids: dict[str, int] = self._audience.recent[handles]
-        return ids
