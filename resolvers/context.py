@@ -10,6 +10,7 @@ from fanline.feeds.live.hub import Hub
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.nested import NestedLoaders
 from fanline.settings.rates import Action
+from fanline.stores.postgres.lock_waits import is_retry
 from fanline.stores.services import Services
 from fanline.usecases.sessions import AS_USER_HEADER, Caller
 
@@ -77,7 +78,7 @@ class Context:
 
     async def spend(self, action: Action, account: int | str | None = None) -> None:
         """Counts an action against the address, and the viewer or else `account`."""
-        if not self.caller.has_service_key:
+        if not self.caller.has_service_key and not is_retry():
             account = self.caller.account_id if account is None else account
             await self.process.limiter.spend(action, account, self.address)
 

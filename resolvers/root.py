@@ -11,6 +11,7 @@ from fanline.resolvers.graph import GraphMutations
 from fanline.resolvers.live import Subscription
 from fanline.resolvers.lookups import LookupQueries
 from fanline.resolvers.posts import PostMutations
+from fanline.resolvers.retries import retry_mutations
 from fanline.resolvers.search import SearchQueries
 from fanline.resolvers.service import ServiceMutations, ServiceQueries
 from fanline.resolvers.timeline import TimelineQueries
@@ -44,6 +45,7 @@ def build_schema(settings: Settings) -> strawberry.Schema:
         execution_context_class=CompiledExecutor if settings.compiled_execution else None,
     )
     drop_null_defaults(schema._schema)
+    retry_mutations(schema._schema, settings.database_timeout_seconds)
     guard_root_fields(schema._schema, settings)
     return schema
 

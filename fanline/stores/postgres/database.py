@@ -2,19 +2,25 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import Any
 
-from sqlalchemy import Executable
+from sqlalchemy import Executable, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from fanline.base.errors import ServiceUnavailable
 from fanline.settings import Settings
 from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
+from fanline.stores.postgres.lock_waits import (
+    LOCK_TIMEOUT_MILLISECONDS,
+    LockBusy,
+    repeatable_attempt,
+)
 from fanline.stores.postgres.replicas import Replica, caught_up_replica
 
 DEADLOCK = "40P01"
+LOCK_NOT_AVAILABLE = "55P03"
+_GIVE_WAY = text(f"SET LOCAL lock_timeout = {LOCK_TIMEOUT_MILLISECONDS}")
 
 
 def advisory_key(name: str) -> str:
@@ -35,6 +41,7 @@ class Database:
         self.known_partitions: set[str] = set()
         self._settings = settings
         self._scans = asyncio.Semaphore(max(1, size // 3))
+        self._retries = asyncio.Semaphore(max(1, size // 4))
 
     def read(self) -> AbstractAsyncContextManager[AsyncConnection]:
         """A connection to the primary on which each statement commits by itself."""
@@ -42,15 +49,21 @@ class Database:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncConnection]:
-        """One transaction on the primary."""
+        """One transaction on the primary. Inside `retrying_locks`, it soon gives way to a lock."""
+        attempt = repeatable_attempt()
+        turn = self._turn(self._retries) if attempt and attempt.is_retry else nullcontext()
         try:
-            async with connect(self.writer) as connection, connection.begin():
+            async with turn, connect(self.writer) as connection, connection.begin():
+                if attempt:
+                    await connection.execute(_GIVE_WAY)
                 yield connection
         except DBAPIError as error:
             # Locks are taken in order, but an import writes its rows before it takes any.
-            if getattr(error.orig, "sqlstate", None) != DEADLOCK:
+            if getattr(error.orig, "sqlstate", None) not in (DEADLOCK, LOCK_NOT_AVAILABLE):
                 raise
-            raise ServiceUnavailable("Another change got in the way. Try again.") from error
+            raise LockBusy from error
+        if attempt:
+            attempt.has_committed = True
 
     @asynccontextmanager
     async def bulk(self) -> AsyncIterator[AsyncConnection]:
@@ -88,15 +101,21 @@ class Database:
             except (DatabaseUnavailable, DBAPIError):
                 # Includes a query that the replica cancelled in order to go on replaying.
                 replica.rest()
+        async with self._turn(self._scans):
+            return await self.rows(statement, **parameters)
+
+    @asynccontextmanager
+    async def _turn(self, share: asyncio.Semaphore) -> AsyncIterator[None]:
+        """Keeps one kind of work to its share of a pool."""
         try:
             async with asyncio.timeout(self._settings.database_timeout_seconds):
-                await self._scans.acquire()
+                await share.acquire()
         except TimeoutError:
             raise DatabaseUnavailable from None
         try:
-            return await self.rows(statement, **parameters)
+            yield
         finally:
-            self._scans.release()
+            share.release()
 
     async def close(self) -> None:
         for engine in (self.reader, self.writer, *(replica.engine for replica in self.replicas)):
