@@ -1,23 +1,32 @@
 """Connection pools, and telling an outage from a bug."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 import asyncpg
-from sqlalchemy import event, exc, make_url
+from asyncpg.exceptions import TargetServerAttributeNotMatched
+from sqlalchemy import event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
-from fanline.base.errors import CommandFailed, ServiceUnavailable
+from fanline.base.errors import ServiceUnavailable
 from fanline.settings import Settings
+from fanline.stores.postgres.urls import parse_database_url
 
-_CONNECT_TIMEOUT_SECONDS = 3
 # A process that froze or lost its network would keep its row locks for hours. A working one can
 # spend a time-out or two waiting for something else in the middle of a transaction.
 _IDLE_TIMEOUTS = 3
 # SQLSTATE classes: connection exception, insufficient resources, operator intervention.
 _OUTAGE_CLASSES = ("08", "53", "57")
 _READ_ONLY_TRANSACTION = "25006"
+_CONNECT_ERRORS = (
+    OSError,
+    exc.SQLAlchemyError,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    TargetServerAttributeNotMatched,
+)
 
 
 class DatabaseUnavailable(ServiceUnavailable):
@@ -29,16 +38,10 @@ def make_engine(
     url: str, settings: Settings, *, size: int, autocommit: bool, patient: bool = False
 ) -> AsyncEngine:
     """A `patient` engine's statements have no time limit."""
-    try:
-        # asyncpg reads the URL itself, so that `sslmode` and the like mean what they do in psql.
-        dsn = make_url(url).set(drivername="postgresql").render_as_string(hide_password=False)
-    except (exc.ArgumentError, ValueError):
-        raise CommandFailed(
-            "A database URL must look like postgresql://user:password@host:5432/name."
-        ) from None
+    target = parse_database_url(url)
     options: dict[str, Any] = {
-        "dsn": dsn,
-        "timeout": _CONNECT_TIMEOUT_SECONDS,
+        "async_creator_fn": partial(_connect_to_any, target.dsns),
+        "timeout": target.connect_seconds,
         "command_timeout": None if patient else settings.database_timeout_seconds,
     }
     if settings.database_pgbouncer:
@@ -63,6 +66,14 @@ def make_engine(
     return engine
 
 
+async def _connect_to_any(dsns: Sequence[str], **options: Any) -> object:
+    """asyncpg has one time limit for all hosts, so a silent first one would hide the second."""
+    for dsn in dsns[:-1]:
+        with suppress(OSError, asyncpg.CannotConnectNowError, TargetServerAttributeNotMatched):
+            return await asyncpg.connect(dsn, **options)
+    return await asyncpg.connect(dsns[-1], **options)
+
+
 def _refuse_closed(connection: Any, *_: object) -> None:
     # After a restart this replaces dead connections without the round trip of a ping.
     if connection.driver_connection.is_closed():
@@ -73,7 +84,7 @@ def _refuse_closed(connection: Any, *_: object) -> None:
 async def connect(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
     try:
         connection = await engine.connect()
-    except (OSError, exc.SQLAlchemyError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+    except _CONNECT_ERRORS as error:
         raise DatabaseUnavailable from error
     try:
         try:
