@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from redis.asyncio import BlockingConnectionPool
-from redis.asyncio.connection import AbstractConnection
+from redis.asyncio.connection import AbstractConnection, SSLConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import ConnectionError as RedisConnectionError
@@ -33,6 +33,10 @@ def make_pool(url: str, **options: Any) -> BlockingConnectionPool:
         retry_on_error=[RedisConnectionError],
         **options,
     )
+    if issubclass(pool.connection_class, SSLConnection):
+        # redis-py would accept a certificate made for any host. Python cannot check only the name.
+        given = pool.connection_kwargs
+        given.setdefault("ssl_check_hostname", given.get("ssl_cert_reqs") != "none")
     plain: type = pool.connection_class
     pool.connection_class = _guarded(plain)
     return pool

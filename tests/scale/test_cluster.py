@@ -55,6 +55,9 @@ async def nodes(deployment):
         )
         for number in range(4)
     ]
+    # As behind a load balancer: these two name no host in their map of slots, or in a redirection.
+    for node in nodes[:2]:
+        node.config["cluster-preferred-endpoint-type"] = "unknown-endpoint"
     await together(*(node.start for node in nodes))
     for epoch, (node, third) in enumerate(zip(nodes, THIRDS, strict=False), 1):
         cluster(node, "SET-CONFIG-EPOCH", epoch)
@@ -114,16 +117,32 @@ async def test_every_primary_takes_a_share_and_slots_can_move(crowd, nodes):
     await crowd.check()
 
 
-async def test_a_promoted_replica_with_older_data_is_not_believed(crowd, nodes):
+async def newcomer_on(node, crowd, nodes):
+    while owner_of(home_key(person := await crowd.newcomer()), nodes) is not node:
+        pass
+    return person
+
+
+async def cached_home(person, nodes):
+    """Its bytes after a read. A list that was built again in a new epoch has another stamp."""
+    await person.page()
+    value = redis_command(owner_of(home_key(person), nodes), "GET", home_key(person))
+    assert value
+    return value
+
+
+async def test_a_promoted_replica_with_older_data_is_not_believed_and_other_nodes_stay_warm(
+    crowd, nodes
+):
     deployment, primary, replica = crowd.deployment, nodes[0], nodes[3]
-    ann, bob = await crowd.newcomer(), await crowd.newcomer()
-    while owner_of(home_key(ann), nodes) is not primary:
-        ann = await crowd.newcomer()
+    ann, bob = await newcomer_on(primary, crowd, nodes), await crowd.newcomer()
+    bystander = await newcomer_on(nodes[1], crowd, nodes)
     await ann.follow(bob)
     earlier = await bob.post("The replica has this")
     await deployment.drained()
     assert await ann.home() == [earlier]
     await until(lambda: cluster(replica, "COUNTKEYSINSLOT", key_slot(home_key(ann))), "her list")
+    warm = await cached_home(bystander, nodes)
 
     async with crowd.busy():
         redis_command(replica, "CONFIG SET", "masterauth", "wrong")
@@ -138,3 +157,38 @@ async def test_a_promoted_replica_with_older_data_is_not_believed(crowd, nodes):
         assert await ann.home() == [later, earlier]
         await crowd.progress()
     await crowd.check()
+    assert await cached_home(bystander, nodes) == warm
+
+
+@pytest.mark.parametrize("policy", ["allkeys-lru", "volatile-lru"])
+async def test_a_planned_failover_empties_only_a_node_whose_keys_may_all_be_evicted(
+    crowd, nodes, policy
+):
+    if not nodes[0].is_running:
+        await together(nodes[0].start)
+    pair = (nodes[0], nodes[3])
+    for node in pair:
+        redis_command(node, "CONFIG SET", "masterauth", PASSWORD, "maxmemory-policy", policy)
+    (replica,) = await until(lambda: list(filter(is_following, pair)), "a replica")
+    (primary,) = (node for node in pair if node is not replica)
+    key = next(
+        key for key in (b"other:%d" % n for n in range(99)) if owner_of(key, nodes) is primary
+    )
+    redis_command(primary, "SET", key, "Not Fanline's")
+    bystander = await newcomer_on(nodes[1], crowd, nodes)
+    warm = await cached_home(bystander, nodes)
+
+    async def has_been_met():
+        identity = "{run_id}/{master_replid}".format(**redis_command(replica, "INFO"))
+        known = await crowd.deployment.sql("SELECT FROM cache_nodes WHERE identity = $1", identity)
+        return known and await crowd.gateway.stores_are(cache="up")
+
+    async with crowd.busy():
+        cluster(replica, "FAILOVER")
+        await until(lambda: is_following(primary), "the failover")
+        await until(has_been_met, "the successor to be met")
+        await crowd.progress()
+    await crowd.check()
+    may_be_emptied = policy == "allkeys-lru"
+    assert redis_command(replica, "EXISTS", key) != may_be_emptied
+    assert (await cached_home(bystander, nodes) == warm) == may_be_emptied

@@ -1,21 +1,25 @@
 """The few commands that the cache needs, on a single Redis."""
 
+import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from importlib.resources import files
 from typing import Any, Protocol, cast
 
 from hiredis import pack_command
-from redis.asyncio import Redis
+from redis.asyncio import ConnectionPool, Redis
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ConnectionError as RedisConnectionError
-from redis.exceptions import NoScriptError, ReadOnlyError
+from redis.exceptions import NoScriptError, ReadOnlyError, ResponseError
 
+from fanline.stores.cache.strangers import Empty
 from fanline.stores.redis_pools import make_pool
 
 Argument = bytes | int
-MeetNode = Callable[[str], Awaitable[None]]
+MeetNode = Callable[[str, Empty], Awaitable[None]]
 
 _SECTIONS = ("server", "replication", "cluster")
 
@@ -48,9 +52,33 @@ class Backend(Protocol):
     async def close(self) -> None: ...
 
 
-def node_identity(info: dict[str, Any]) -> str:
-    """Changes when a Redis restarts or is promoted: the two ways it can go back in time."""
-    return f"{info['run_id']}/{info['master_replid']}"
+class Witness:
+    """Stands in for `master_replid`, which some services hide: a connection that is kept open.
+
+    While it lasts the server is the same one. Once it is lost, the server may be any.
+    """
+
+    def __init__(self, pool: ConnectionPool) -> None:
+        self._connection = pool.make_connection()
+        self._connection.redis_connect_func = None
+        self._asking = asyncio.Lock()
+        self._has_connected = False
+        self._token = ""
+
+    async def token(self) -> str:
+        async with self._asking:
+            if self._connection.is_connected:
+                with suppress(RedisConnectionError):
+                    await _ask_on(self._connection, "PING")
+                    return self._token
+            await self._connection.connect()
+            if self._has_connected:
+                self._token = secrets.token_hex(8)
+            self._has_connected = True
+            return self._token
+
+    async def close(self) -> None:
+        await self._connection.disconnect(nowait=True)
 
 
 class PartOfCluster(Exception):
@@ -76,28 +104,58 @@ class Node:
             options["host"], options["port"] = address
         self.address = (options.get("host", "localhost"), options.get("port", 6379))
         self.redis = Redis.from_pool(pool)
+        self._witness = Witness(pool)
 
     async def _on_connect(self, connection: AbstractConnection) -> None:
         try:
             await connection.on_connect()
-            await connection.send_command("INFO", *_SECTIONS)
-            info: Any = self.redis.response_callbacks["INFO"](await connection.read_response())
+            info = await self._info(connection, *_SECTIONS)
             if info.get("cluster_enabled") and not self._may_be_clustered:
                 raise PartOfCluster
             # A cluster's replica may be asked for the map of slots, and refuses keys by itself.
-            if info["role"] == "master" or not self._may_be_clustered:
-                await self._meet(info)
+            if _is_primary(info) or not self._may_be_clustered:
+                await self._meet(connection, info)
         except BaseException:
             # redis-py would keep a connection whose check was cut short.
             await connection.disconnect(nowait=True)
             raise
 
-    async def _meet(self, info: dict[str, Any]) -> None:
-        if info["role"] != "master":
+    async def _info(self, connection: AbstractConnection, *sections: str) -> dict[str, Any]:
+        parse: Any = self.redis.response_callbacks["INFO"]
+        return dict(parse(await _ask_on(connection, "INFO", *sections)))
+
+    async def _meet(self, connection: AbstractConnection, info: dict[str, Any]) -> None:
+        if not _is_primary(info):
             # New connections look the name up again, and so find the successor.
+            await connection.disconnect(nowait=True)
             await self.redis.connection_pool.disconnect(inuse_connections=False)
             raise ReadOnlyError("The cache's address leads to a replica.")
-        await self._meet_node(node_identity(info))
+        # It changes when a Redis restarts or is promoted: the two ways it can go back in time.
+        history = info.get("master_replid") or f"{self.address}{await self._witness.token()}"
+        await self._meet_node(f"{info.get('run_id')}/{history}", partial(self._empty, connection))
+
+    async def _empty(self, connection: AbstractConnection) -> bool:
+        try:
+            # Only such a policy says that nobody keeps anything here which must not be lost.
+            policy = (await self._info(connection, "memory")).get("maxmemory_policy", "")
+            if not policy.startswith("allkeys-"):
+                return False
+            await _ask_on(connection, "FLUSHDB", "ASYNC")
+        except ResponseError:
+            return False
+        return True
+
+    async def empty(self) -> bool:
+        async with self._borrowed() as connection:
+            return await self._empty(connection)
+
+    @asynccontextmanager
+    async def _borrowed(self) -> AsyncIterator[AbstractConnection]:
+        connection = await self.redis.connection_pool.get_connection()
+        try:
+            yield connection
+        finally:
+            await self.redis.connection_pool.release(connection)
 
     async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
         return cast(list[bytes | None], await self._ask("MGET", *keys))
@@ -138,7 +196,23 @@ class Node:
             await pool.release(connection)
 
     async def check_nodes(self) -> None:
-        await self._meet(await self.redis.execute_command("INFO", *_SECTIONS))
+        async with self._borrowed() as connection:
+            try:
+                info = await self._info(connection, *_SECTIONS)
+            except RedisConnectionError:
+                # It may have died in a restart. Sending opens it again.
+                info = await self._info(connection, *_SECTIONS)
+            await self._meet(connection, info)
 
     async def close(self) -> None:
+        await self._witness.close()
         await self.redis.aclose()
+
+
+def _is_primary(info: dict[str, Any]) -> bool:
+    return bool(info.get("role", "master") == "master")
+
+
+async def _ask_on(connection: AbstractConnection, *command: str) -> object:
+    await connection.send_command(*command)
+    return await connection.read_response()

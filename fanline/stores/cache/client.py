@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 import structlog
-from redis import RedisError
-from redis.exceptions import RedisClusterException
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
 from fanline.settings import Settings
 from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Script
 from fanline.stores.cache.cluster import ClusterRedis
+from fanline.stores.cache.strangers import Strangers
 from fanline.stores.system_state import SystemState
 
 log = structlog.get_logger()
@@ -21,6 +22,9 @@ LEASE_MILLISECONDS = 10_000
 """Longer than a fill takes. While a dead process's lease lasts, its key is read from PostgreSQL."""
 _CHECK_SECONDS = 0.25
 _LEASE = Script("lease.lua")
+_TRIAL_KEYS = (b"fanline:trial",)
+_MAX_UNDELETED = 100_000
+_KEYS_PER_DELETE = 1000
 
 Result = TypeVar("Result")
 Values = list[bytes | None]
@@ -33,8 +37,10 @@ class CacheUnavailable(ServiceUnavailable):
 
 class Cache:
     def __init__(self, settings: Settings, state: SystemState) -> None:
+        self._strangers = strangers = Strangers(settings, state.meet_cache_node)
         try:
-            self._named = Node(settings.cache_url, state.meet_cache_node)
+            # Alone, a node holds every key, and a new epoch outdates them without deleting any.
+            self._named = Node(settings.cache_url, lambda identity, _: strangers.meet(identity))
         except ValueError:
             raise CommandFailed("FANLINE_CACHE_URL must look like redis://host:6379/0.") from None
         self._backend: Backend = self._named
@@ -44,6 +50,7 @@ class Cache:
         self._timeout_seconds = settings.cache_timeout_seconds
         self._waiting: list[tuple[Sequence[bytes], asyncio.Future[Values | None]]] = []
         self._fetching: asyncio.Task[None] | None = None
+        self._undeleted: set[bytes] = set()
         self.is_available = True
 
     async def get(self, keys: Sequence[bytes]) -> Values | None:
@@ -67,8 +74,14 @@ class Cache:
         return self._state.cache_epoch
 
     async def delete(self, keys: Sequence[bytes]) -> None:
-        if keys:
-            await self._call(lambda: self._backend.delete(keys))
+        try:
+            if keys:
+                await self._call(lambda: self._backend.delete(keys))
+        except CacheUnavailable:
+            # A worker repeats this too, but perhaps only after the cache is being read again.
+            if len(self._undeleted) < _MAX_UNDELETED:
+                self._undeleted.update(keys)
+            raise
 
     async def run(
         self,
@@ -89,14 +102,36 @@ class Cache:
         return True
 
     async def keep_checking(self) -> None:
-        """Notices a promotion under an open connection, and the end of an outage."""
+        """Notices an unusable cache at start, a promotion, and the end of an outage."""
+        with suppress(CacheUnavailable):
+            await self._attempt(self._try_out)
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
             with suppress(CacheUnavailable):
-                await self._attempt(lambda: self._backend.check_nodes())
-                if not self.is_available:
-                    log.info("the cache is back")
-                    self.is_available = True
+                if self.is_available:
+                    await self._attempt(lambda: self._backend.check_nodes())
+                else:
+                    await self._recover()
+
+    async def _try_out(self) -> None:
+        """Uses each kind of command, since a server may answer and yet forbid one."""
+        await self._backend.check_nodes()
+        await self._backend.run(_LEASE, _TRIAL_KEYS, (b"", LEASE_MILLISECONDS), ())
+        await self._backend.get(_TRIAL_KEYS)
+        await self._backend.delete(_TRIAL_KEYS)
+
+    async def _recover(self) -> None:
+        await self._attempt(self._try_out)
+        while keys := list(islice(self._undeleted, _KEYS_PER_DELETE)):
+            # Taken out first, so that a key which is outdated again meanwhile is deleted again.
+            self._undeleted.difference_update(keys)
+            try:
+                await self._attempt(partial(self._backend.delete, keys))
+            except CacheUnavailable:
+                self._undeleted.update(keys)
+                raise
+        log.info("the cache is back")
+        self.is_available = True
 
     async def close(self) -> None:
         if self._fetching:
@@ -116,9 +151,6 @@ class Cache:
         try:
             with suppress(CacheUnavailable):
                 values = await self._call(lambda: self._backend.get(keys))
-        except Exception:
-            # Raising would leave the next batch waiting. These callers read PostgreSQL.
-            log.exception("reading the cache failed")
         finally:
             start = 0
             for wanted, answer in waiting:
@@ -138,11 +170,16 @@ class Cache:
                     return await command()
                 except PartOfCluster:
                     if self._backend is self._named:
-                        meet = self._state.meet_cache_node
-                        self._backend = ClusterRedis(self._url, meet, self._named.address)
+                        seed = self._named.address
+                        self._backend = ClusterRedis(self._url, self._strangers, seed)
                     return await command()
-        except (RedisError, RedisClusterException, OSError, ServiceUnavailable) as error:
+        except Exception as error:
+            # Includes an answer that makes no sense, from something that is only like Redis.
             if self.is_available:
-                log.warning("the cache is away; reading PostgreSQL", cause=repr(error))
+                log.warning(
+                    "the cache is away; reading PostgreSQL",
+                    setting="FANLINE_CACHE_URL",
+                    cause=repr(error),
+                )
             self.is_available = False
             raise CacheUnavailable from error

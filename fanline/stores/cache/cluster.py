@@ -14,7 +14,8 @@ from typing import Any
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import ClusterDownError, NoScriptError, ResponseError
 
-from fanline.stores.cache.backend import Argument, MeetNode, Node, Script
+from fanline.stores.cache.backend import Argument, Node, Script
+from fanline.stores.cache.strangers import Empty, Strangers
 
 Address = tuple[str, int]
 Command = tuple[Argument | str, ...]
@@ -27,10 +28,11 @@ _MAX_DETOURS = 4
 
 
 class ClusterRedis:
-    def __init__(self, url: str, meet_node: MeetNode, seed: Address) -> None:
+    def __init__(self, url: str, strangers: Strangers, seed: Address) -> None:
         self._url = url
-        self._meet_node = meet_node
-        self._informant = Node(url, meet_node, seed)
+        self._strangers = strangers
+        self._slots_stayed = False
+        self._informant = Node(url, self._meet_node, seed)
         self._nodes = {seed: self._informant}
         self._primaries: set[Node] = set()
         self._ranges: list[tuple[int, int, Node]] = []
@@ -68,30 +70,40 @@ class ClusterRedis:
         for node in self._nodes.values():
             await node.close()
 
+    async def _meet_node(self, identity: str, empty: Empty) -> None:
+        # If slots moved unseen, a stranger's old keys may be on any node by now.
+        await self._strangers.meet(identity, empty if self._slots_stayed else None)
+
     async def _map_slots(self) -> None:
         # If this attempt fails or hangs, the next asks another node.
         informant = self._informant
         self._informant = random.choice(list(self._nodes.values()))
-        listed = sorted(await informant.redis.execute_command("CLUSTER", "SLOTS"))
+        listed = await informant.redis.execute_command("CLUSTER", "SLOTS")
         ranges = []
-        for first, last, *members in listed:
-            primary, *_ = [self._node(host.decode(), port, informant) for host, port, *_ in members]
+        for first, last, *members in sorted(listed):
+            primary, *_ = [
+                self._node((host or b"").decode(), port, informant) for host, port, *_ in members
+            ]
             ranges.append((first, last, primary))
         if sum(last + 1 - first for first, last, _ in ranges) != REDIS_CLUSTER_HASH_SLOTS:
             raise ClusterDownError("Some slots have no node.")
         primaries = {primary for _, _, primary in ranges}
+        self._slots_stayed = [each[:2] for each in ranges] == [each[:2] for each in self._ranges]
         await _all(primary.check_nodes() for primary in primaries)
         if self._primaries - primaries:
             # A deposed primary accepts writes until it hears the news. Those that this process
             # sent it are lost, perhaps after another process met its successor.
-            await self._meet_node(f"deposed/{secrets.token_hex(8)}")
-        if ranges != self._ranges:
+            self._owners = []
+            successors = {node for *_, node in set(ranges) - set(self._ranges)}
+            if not (self._slots_stayed and all([await node.empty() for node in successors])):
+                await self._strangers.meet(f"deposed/{secrets.token_hex(8)}")
+        if ranges != self._ranges or not self._owners:
             self._owners = [node for first, last, node in ranges for _ in range(first, last + 1)]
             self._ranges, self._primaries = ranges, primaries
         self._informant = random.choice(list(primaries))
 
     def _node(self, host: str, port: int, named_by: Node) -> Node:
-        # A node that does not know its own address leaves it out.
+        # No host means the one that was asked, as behind a load balancer.
         address = (host or named_by.address[0], port)
         if address not in self._nodes:
             self._nodes[address] = Node(self._url, self._meet_node, address)
