@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from sqlalchemy import text
 
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together, until
@@ -10,6 +11,10 @@ from tests.support.deployment import redis_command, stores, together, until
 POOL_SIZE = 4
 # A request waits a second for a frozen cache, once. The rest is for a loaded machine.
 BOUND_SECONDS = 8
+WAITING_FOR_POSTS = text("""
+    SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = CAST('post_index' AS regclass)
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+""")
 
 
 @pytest.fixture(scope="module")
@@ -100,17 +105,29 @@ async def test_a_cache_that_comes_back_with_older_data_is_not_believed(crowd):
     await crowd.check()
 
 
-async def test_a_crowd_of_cold_readers_takes_turns_at_the_database(crowd):
-    deployment = crowd.deployment
-    redis_command(deployment.cache, "FLUSHALL")
-    crowd.gateway.forget()
-    readers = asyncio.gather(*(person.page() for person in crowd.people for _ in range(30)))
-    most = 0
-    while not readers.done():
-        connections = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'fanline'"
-        most = max(most, await deployment.value(connections))
-        await asyncio.sleep(0.05)
-    assert len(await readers) == 300
-    assert not crowd.gateway.errors
-    # Each process also has a connection for its state.
-    assert 0 < most <= len(deployment.parts) * (POOL_SIZE + 1)
+async def test_a_crowd_of_cold_readers_leaves_connections_for_everything_else(start_api):
+    api = await start_api(database_pool_size=12, database_timeout_seconds=60)
+    star, stranger, *fans = await api.people(*(f"person{number}" for number in range(14)))
+    post = await star.post("hello")
+    for fan in fans:
+        await fan.follow(star)
+    await api.settle()
+    await api.world.cache_redis.flushall()
+
+    async with api.world.services.database.bulk() as blocker:
+
+        async def builds():
+            return await blocker.scalar(WAITING_FOR_POSTS)
+
+        async def are_under_way():
+            return await builds() >= 4
+
+        await blocker.execute(text("LOCK TABLE post_index"))
+        pages = asyncio.gather(*(fan.home() for fan in fans))
+        await until(are_under_way, "timelines to be built")
+        for fan in fans:
+            assert await api.visitor.read_user(fan, "followingCount") == {"followingCount": 1}
+        await stranger.update_profile(bio="Not waiting")
+        # A third of the pool, where readers have half.
+        assert await builds() == 4
+    assert await pages == [[post]] * len(fans)

@@ -5,7 +5,10 @@ import subprocess
 
 import asyncpg
 import pytest
+from sqlalchemy import text
 
+from fanline.settings import Settings
+from fanline.stores.services import open_database
 from fanline.tools.local.postgres import PostgresServer
 from fanline.tools.local.privileges import as_server_user, make_server_folder
 from tests.support.crowd import crowd_of
@@ -85,6 +88,24 @@ async def test_a_replica_whose_replay_is_paused_poisons_no_cache(crowd, replica)
     await crowd.check()
     await ask(replica, "SELECT pg_wal_replay_resume()")
     await until(lambda: replica_takes_every_scan(crowd, replica), "the replica to be used again")
+
+
+async def test_a_commit_that_is_not_in_the_log_yet_is_read_back(deployment, replica):
+    await deployment.sql("CREATE TABLE notes (id integer)")
+    settings = Settings(
+        database_url=f"{deployment.postgres.url}?synchronous_commit=off",
+        database_replica_urls=[replica.url],
+    )
+    async with open_database(settings) as database:
+
+        async def scan(query):
+            database.replicas[0].rest(0)
+            return (await database.scan(text(query)))[0][0]
+
+        for count in range(1, 6):
+            await until(lambda: scan("SELECT pg_is_in_recovery()"), "the replica to be read")
+            await database.run(text("INSERT INTO notes VALUES (1)"))
+            assert await scan("SELECT count(*) FROM notes") == count
 
 
 async def test_a_frozen_and_then_dead_replica_fails_no_request(crowd, replica):

@@ -93,7 +93,8 @@ def opensearch_url(pytestconfig, tmp_path_factory):
     try:
         fetch(OPENSEARCH)
     except ProgramUnavailable as error:
-        pytest.skip(f"OpenSearch cannot run here. {error}")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"OpenSearch cannot run here. {error}")
     own = tmp_path_factory.getbasetemp()
     # Undone after the last test, where waiting for another worker counts against no time limit.
     cleanup = ExitStack()
