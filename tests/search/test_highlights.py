@@ -34,13 +34,17 @@ def test_highlights_are_stretches_of_the_text_as_typed(typed, text, expected):
     assert marked(parse_query(typed).wanted, text) == expected
 
 
+def indexed(text):
+    return tokens.unify(tokens.fold(text))
+
+
 @settings(max_examples=400)
 @given(post_texts)
 def test_every_indexed_word_can_be_highlighted(text):
-    for word in set(tokens.WORDS.spell(tokens.fold(text)).split()) - {tokens.WORDS.gap}:
+    for word in set(tokens.WORDS.spell(indexed(text)).split()) - {tokens.WORDS.gap}:
         stretches = marked([Phrase("text", word)], text)
         assert stretches
-        assert all(word in tokens.fold(stretch) for stretch in stretches)
+        assert all(word in indexed(stretch) for stretch in stretches)
 
 
 @pytest.mark.parametrize("tag", ["Test", "İstanbul", "ΟΔΟΣ", "わ～い", "ｶﾞｲﾄﾞ", "ㅋㅠ", "あ゛"])
