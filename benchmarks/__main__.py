@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import reading, writing
+from benchmarks import fairness, reading, writing
 from benchmarks.dataset import Dataset, read_edges
 from benchmarks.plan import QUICK_DATASET, QUICK_PLAN, Plan
 from benchmarks.report import describe, print_tables
@@ -27,6 +27,7 @@ SECTIONS = {
     "fanout": writing.fan_out,
     "posting": writing.create_posts,
     "strategies": writing.strategies,
+    "fairness": fairness.beside_a_costly_client,
 }
 
 

@@ -72,9 +72,12 @@ class Client:
 
 
 @asynccontextmanager
-async def client_of(url: str) -> AsyncIterator[Client]:
+async def client_of(url: str, forwarded_for: str = "") -> AsyncIterator[Client]:
+    headers = {"X-Forwarded-For": forwarded_for} if forwarded_for else {}
     # A limit on connections would hold requests back, as a slow server would like.
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0), headers=headers
+    ) as http:
         yield Client(http, url)
 
 

@@ -20,6 +20,8 @@ class Plan:
     """For a percentile of requests sent one at a time."""
     warm_followers: int = 10_000
     postgraphile: bool = True
+    window_seconds: float = 60
+    """Of the default limit on requests."""
 
 
 QUICK_PLAN = Plan(
@@ -31,5 +33,6 @@ QUICK_PLAN = Plan(
     samples=5,
     warm_followers=100,
     postgraphile=False,
+    window_seconds=1,
 )
 QUICK_DATASET = Dataset(200, 20, 5000, most_followers=1000, cold_follows=(20, 150))

@@ -45,6 +45,10 @@ def _reading_targets(results: Figures) -> Iterator[Target]:
     if web := results.get("web"):
         figure = f"{web['p99_ms']:.1f} ms at {web['rate']:.0f} a second"
         yield "The web client's query, at half its peak", "p99 < 25 ms", figure, web["p99_ms"] < 25
+    for who, beside in results.get("fairness", {}).items():
+        alone, p99 = beside["alone_p99_ms"], beside["p99_ms"]
+        figure = f"{alone:.1f} ms to {p99:.1f} ms"
+        yield f"p99 beside a costly {who}", "at most doubled", figure, p99 <= 2 * alone
     if cold := results.get("cold"):
         for (follows, page), target in zip(cold["Fanline"].items(), (50, 200), strict=True):
             work, p99 = f"Cold page, {follows:,} follows", page["p99_ms"]

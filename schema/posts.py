@@ -12,7 +12,7 @@ from fanline.schema.content import Media, TextEntity, TextRange
 from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
-from fanline.schema.scalars import DateTime, parse_json
+from fanline.schema.scalars import DateTime, stored_json
 from fanline.schema.users import ACCOUNTS, User
 
 _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see it."
@@ -57,7 +57,7 @@ class Post(Node, Presented[PostRecord]):
     media: list[Media] = _post.parts("Up to four attachments, in order.", lambda post: post.media)
     metadata: JSON | None = _post.fixed(
         "Whatever your application sent to `createPost`. Every reader can see it.",
-        lambda post: parse_json(post.metadata_json),
+        lambda post: stored_json(post.metadata_json),
     )
     entities: list[TextEntity] = _post.parts(
         "The hashtags, mentions and links in `text`, in order.", lambda post: post.entities

@@ -1,9 +1,9 @@
 """The two custom scalars. A schema takes `SCALARS` as its `scalar_map`."""
 
-import json
 from typing import NewType
 
 import strawberry
+from msgspec import Raw
 from strawberry.scalars import JSON
 from strawberry.types.scalar import ScalarDefinition
 
@@ -11,8 +11,9 @@ from strawberry.types.scalar import ScalarDefinition
 DateTime = NewType("DateTime", str)
 
 
-def parse_json(stored: str | None) -> JSON | None:
-    return JSON(json.loads(stored)) if stored else None
+def stored_json(stored: str | None) -> JSON | None:
+    """Not parsed, which could take twenty times the memory in each place that shows it."""
+    return JSON(Raw(stored)) if stored else None
 
 
 SCALARS: dict[object, ScalarDefinition] = {

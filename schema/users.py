@@ -14,7 +14,7 @@ from fanline.model.viewpoint import Viewpoint
 from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
-from fanline.schema.scalars import DateTime, parse_json
+from fanline.schema.scalars import DateTime, stored_json
 
 if TYPE_CHECKING:
     from fanline.schema.posts import PostConnection
@@ -69,7 +69,7 @@ class User(Node, Presented[AccountRecord]):
     )
     metadata: JSON | None = _user.fixed(
         "Whatever your application stored with `upsertUser`. Anyone can read it.",
-        lambda user: parse_json(user.metadata_json),
+        lambda user: stored_json(user.metadata_json),
     )
     is_protected: bool = _user.fixed(
         "Whether followers need approval, and only they see the account's posts.",

@@ -14,6 +14,7 @@ from fanline.resolvers.root import build_engine
 from fanline.server.http import GraphQLEndpoint
 from fanline.server.http_requests import EVENT_STREAM, accept_of, acceptable_types
 from fanline.server.middleware import wrap
+from fanline.server.runner import Runner
 from fanline.server.sse import EventStreamEndpoint
 from fanline.server.web import web_routes
 from fanline.server.websocket import SocketEndpoint
@@ -28,10 +29,10 @@ class Endpoints:
 
     def __init__(self, process: ApiProcess) -> None:
         services = process.services
-        engine = build_engine(services.settings)
-        self._http = GraphQLEndpoint(process, engine)
-        self._socket = SocketEndpoint(process, engine)
-        self._event_stream = EventStreamEndpoint(process, engine)
+        runner = Runner(process, build_engine(services.settings))
+        self._http = GraphQLEndpoint(process, runner)
+        self._socket = SocketEndpoint(process, runner)
+        self._event_stream = EventStreamEndpoint(process, runner)
         self._others = Router([*health_routes(services), *web_routes(services.settings)])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

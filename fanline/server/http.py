@@ -1,17 +1,18 @@
 """GraphQL over HTTP, as a bare ASGI application: this is the path of every page."""
 
+from functools import partial
 from http import HTTPStatus
 
-import msgspec
 from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
 from fanline.base.errors import BadUserInput, Unauthenticated
 from fanline.base.metrics import REQUESTS
-from fanline.edge.execution.engine import Engine
 from fanline.edge.execution.errors import errors_of
 from fanline.edge.execution.operation import Operation
+from fanline.edge.execution.responses import encode
 from fanline.edge.limits.addresses import ClientAddresses
+from fanline.edge.limits.shares import SMALL_RESPONSE_BYTES
 from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http_requests import (
     GRAPHQL_JSON,
@@ -23,6 +24,7 @@ from fanline.server.http_requests import (
     read_http_request,
 )
 from fanline.server.middleware import LOGGED
+from fanline.server.runner import Runner
 from fanline.server.web import graphiql_page
 from fanline.settings.rates import Action
 from fanline.usecases.sessions import Caller, authenticate
@@ -38,14 +40,12 @@ _STATUS_OF_CODE = {
     "PERSISTED_QUERY_NOT_FOUND": HTTPStatus.OK,
 }
 
-_encode = msgspec.json.Encoder().encode
-
 
 class GraphQLEndpoint:
-    def __init__(self, process: ApiProcess, engine: Engine) -> None:
+    def __init__(self, process: ApiProcess, runner: Runner) -> None:
         self._process = process
         self._settings = process.services.settings
-        self._engine = engine
+        self._runner = runner
         self._addresses = ClientAddresses(self._settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -67,14 +67,12 @@ class GraphQLEndpoint:
                 raise BadUserInput(
                     "query", "A subscription needs a WebSocket, or `Accept: text/event-stream`."
                 )
-            response = await operation.execute(context)
-            body = _encode(response)
+            emit = partial(_send_json, send, HTTPStatus.OK, _media_type(scope), [])
+            await self._runner.run(operation, context, emit)
         except Exception as error:
             await send_failure(scope, send, error)
-            return
-        if "errors" in response:
-            scope[LOGGED]["code"] = response["errors"][0]["extensions"]["code"]
-        await _send_json(send, HTTPStatus.OK, _media_type(scope), body, [])
+        if operation.error_code:
+            scope[LOGGED]["code"] = operation.error_code
 
     async def admit(self, scope: Scope, receive: Receive) -> tuple[Operation, Context]:
         """Authenticates, counts and checks a request. `send_failure` answers what this raises."""
@@ -88,12 +86,13 @@ class GraphQLEndpoint:
         caller = await identify(process, sent, as_user, address)
         logged["account"] = caller.account_id
         request = await read_http_request(scope, headers, receive, self._settings.max_body_bytes)
-        operation = self._engine.prepare(request)
+        context = Context(process, caller, address)
+        operation = await self._runner.prepare(request, context)
         logged["operation"] = operation.name and operation.name[:100]
         if operation.kind is OperationType.MUTATION and scope["method"] == "GET":
             error = BadUserInput("method", "A mutation needs POST.")
             raise Malformed(HTTPStatus.METHOD_NOT_ALLOWED, error, allow=b"POST")
-        return operation, Context(process, caller, address)
+        return operation, context
 
 
 def _text(headers: dict[bytes, bytes], name: bytes) -> str | None:
@@ -138,7 +137,7 @@ async def send_failure(scope: Scope, send: Send, error: Exception) -> None:
         headers.append((b"www-authenticate", b"Bearer"))
     if status is HTTPStatus.TOO_MANY_REQUESTS:
         headers.append((b"retry-after", b"%d" % extensions["retryAfterSeconds"]))
-    await _send_json(send, status, media_type, _encode({"errors": errors}), headers)
+    await _send_json(send, status, media_type, headers, encode({"errors": errors}))
 
 
 def _media_type(scope: Scope) -> bytes:
@@ -153,7 +152,7 @@ def _is_from_address_bar(scope: Scope) -> bool:
 
 
 async def _send_json(
-    send: Send, status: int, media_type: bytes, body: bytes, headers: list[tuple[bytes, bytes]]
+    send: Send, status: int, media_type: bytes, headers: list[tuple[bytes, bytes]], body: bytes
 ) -> None:
     headers += (
         (b"content-type", media_type + b"; charset=utf-8"),
@@ -162,4 +161,13 @@ async def _send_json(
         (b"x-content-type-options", b"nosniff"),
     )
     await send({"type": "http.response.start", "status": int(status), "headers": headers})
-    await send({"type": "http.response.body", "body": body})
+    await send_body(send, body, more_body=False)
+
+
+async def send_body(send: Send, body: bytes, *, more_body: bool) -> None:
+    """In pieces, each of which waits for the client, so that what it has not read is counted."""
+    start = 0
+    while len(body) - start > SMALL_RESPONSE_BYTES:
+        piece = body[start : (start := start + SMALL_RESPONSE_BYTES)]
+        await send({"type": "http.response.body", "body": piece, "more_body": True})
+    await send({"type": "http.response.body", "body": body[start:], "more_body": more_body})

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from contextlib import suppress
+from typing import Any
 
 from uvicorn import Config
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
@@ -80,6 +81,12 @@ class SocketProtocol(_CutsStalledClients, WebSocketsSansIOProtocol):
         super().connection_lost(exc)
         # The parser and its connection hold each other, which only a full collection would undo.
         self.conn.parser.close()
+
+    async def send(self, message: Any) -> None:
+        await super().send(message)
+        if message["type"] == "websocket.send":
+            # uvicorn waits only before a frame, and its sender would take this one for read.
+            await self.writable.wait()
 
     def handle_ping(self) -> None:
         if self.writable.is_set():

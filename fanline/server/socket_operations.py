@@ -11,10 +11,10 @@ from graphql import OperationType
 from fanline.base.errors import RateLimited, ServiceUnavailable
 from fanline.base.metrics import REQUESTS
 from fanline.base.tasks import stop_tasks
-from fanline.edge.execution.engine import Engine
 from fanline.edge.execution.errors import errors_of
 from fanline.edge.execution.requests import read_request
 from fanline.resolvers.context import Context
+from fanline.server.runner import Runner
 from fanline.server.socket_frames import (
     Close,
     CloseCode,
@@ -25,7 +25,6 @@ from fanline.server.socket_frames import (
     Ping,
     Subscribe,
 )
-from fanline.server.streaming import run_operation
 from fanline.settings import Settings
 
 Task = asyncio.Task[None]
@@ -35,12 +34,12 @@ class SocketOperations:
     def __init__(
         self,
         settings: Settings,
-        engine: Engine,
+        runner: Runner,
         frames: Frames,
         admit: Callable[[], Awaitable[Context]],
     ) -> None:
         self._limit = settings.max_socket_operations
-        self._engine = engine
+        self._runner = runner
         self._frames = frames
         self._admit = admit
         self._running: dict[str, Task] = {}
@@ -96,7 +95,7 @@ class SocketOperations:
         ending: dict[str, Any] = {"kind": "complete"}
         try:
             context = await self._admit()
-            operation = self._engine.prepare(read_request(payload))
+            operation = await self._runner.prepare(read_request(payload), context)
             # The document's text would otherwise be held for as long as the subscription lasts.
             payload.clear()
             if not self._is_wanted(id):
@@ -104,7 +103,7 @@ class SocketOperations:
             if operation.kind is OperationType.MUTATION:
                 self._mutations.add(self._running[id])
                 self._running[id].add_done_callback(self._mutations.discard)
-            await run_operation(operation, context, emit)
+            await self._runner.run(operation, context, emit)
         except Disconnected:
             return
         except ServiceUnavailable as error:

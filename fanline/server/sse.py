@@ -9,14 +9,14 @@ from starlette.types import Receive, Scope, Send
 from fanline.base.errors import RateLimited, ServiceUnavailable
 from fanline.base.metrics import OPEN_SOCKETS
 from fanline.base.tasks import stop_tasks
-from fanline.edge.execution.engine import Engine
 from fanline.edge.execution.errors import Refused, errors_of
 from fanline.edge.execution.operation import Operation
+from fanline.edge.execution.responses import encode
 from fanline.resolvers.context import ApiProcess, Context
-from fanline.server.http import GraphQLEndpoint, send_failure
+from fanline.server.http import GraphQLEndpoint, send_body, send_failure
 from fanline.server.http_requests import accepts_json
 from fanline.server.protocols import ON_SHUTDOWN
-from fanline.server.streaming import encode, run_operation
+from fanline.server.runner import Runner
 
 _HEADERS = (
     (b"content-type", b"text/event-stream; charset=utf-8"),
@@ -30,8 +30,9 @@ _COMPLETE = b"event: complete\ndata:\n\n"
 
 
 class EventStreamEndpoint:
-    def __init__(self, process: ApiProcess, engine: Engine) -> None:
-        self._http = GraphQLEndpoint(process, engine)
+    def __init__(self, process: ApiProcess, runner: Runner) -> None:
+        self._http = GraphQLEndpoint(process, runner)
+        self._runner = runner
         self._connections = process.connections
         self._ping_seconds = process.services.settings.live_ping_seconds
 
@@ -58,7 +59,7 @@ class EventStreamEndpoint:
                 await self._stream(scope, receive, response, operation, context)
             else:
                 # Cut short by a shutdown, a mutation would be sent again by its client.
-                await response.run(operation, context)
+                await response.run(self._runner, operation, context)
         await response.end()
 
     async def _stream(
@@ -70,7 +71,7 @@ class EventStreamEndpoint:
         context: Context,
     ) -> None:
         leaving = asyncio.create_task(_wait_for_disconnect(receive))
-        running = asyncio.create_task(response.run(operation, context))
+        running = asyncio.create_task(response.run(self._runner, operation, context))
         scope[ON_SHUTDOWN] = leaving.cancel
         try:
             while not (leaving.done() or running.done()):
@@ -88,13 +89,14 @@ class EventStreamEndpoint:
 class _Response:
     def __init__(self, send: Send) -> None:
         self._send = send
+        self._writing = asyncio.Lock()
 
     async def start(self) -> None:
         await self._send({"type": "http.response.start", "status": 200, "headers": [*_HEADERS]})
 
-    async def run(self, operation: Operation, context: Context) -> None:
+    async def run(self, runner: Runner, operation: Operation, context: Context) -> None:
         try:
-            await run_operation(operation, context, self._emit)
+            await runner.run(operation, context, self._emit)
         except ServiceUnavailable:
             # A stream that ends without `complete` makes the client connect again.
             return
@@ -110,7 +112,9 @@ class _Response:
         await self._send({"type": "http.response.body"})
 
     async def write(self, body: bytes) -> None:
-        await self._send({"type": "http.response.body", "body": body, "more_body": True})
+        # A comment between two pieces of an event would end up inside its data.
+        async with self._writing:
+            await send_body(self._send, body, more_body=True)
 
     async def _emit(self, response: bytes) -> None:
         await self.write(_NEXT % response)

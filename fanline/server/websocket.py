@@ -15,12 +15,12 @@ from fanline.base.errors import (
     Unauthenticated,
 )
 from fanline.base.metrics import OPEN_SOCKETS
-from fanline.edge.execution.engine import Engine
 from fanline.edge.execution.errors import errors_of
 from fanline.edge.limits.addresses import ClientAddresses
 from fanline.edge.limits.origins import origin_allowed
 from fanline.resolvers.context import ApiProcess, Context
 from fanline.server.http import identify
+from fanline.server.runner import Runner
 from fanline.server.socket_frames import (
     SUBPROTOCOL,
     Close,
@@ -38,10 +38,10 @@ _ADMISSIONS_AT_ONCE = 4
 
 
 class SocketEndpoint:
-    def __init__(self, process: ApiProcess, engine: Engine) -> None:
+    def __init__(self, process: ApiProcess, runner: Runner) -> None:
         self._process = process
         self._settings = process.services.settings
-        self._engine = engine
+        self._runner = runner
         self._addresses = ClientAddresses(self._settings)
         self._admitting = asyncio.Semaphore(_ADMISSIONS_AT_ONCE)
 
@@ -86,7 +86,7 @@ class SocketEndpoint:
             return Context(self._process, caller, address)
 
         caller = (await admit()).caller
-        operations = SocketOperations(self._settings, self._engine, frames, admit)
+        operations = SocketOperations(self._settings, self._runner, frames, admit)
         with (
             self._process.connections.take(caller, address),
             self._process.hub.sessions.watching(caller, operations.end_session),

@@ -55,6 +55,12 @@ class LimitSettings(BaseModel):
     max_cost: int = Field(
         20_000, ge=1, description="The highest cost of an operation: about the objects it returns."
     )
+    max_response_bytes: int = Field(
+        16_000_000, ge=1024, description="The largest response, or event of a subscription."
+    )
+    max_unread_bytes: int = Field(
+        32_000_000, ge=1024, description="The most output that a process holds for one client."
+    )
     document_cache_bytes: int = Field(
         64 * 2**20, ge=0, description="Memory for a process's checked and compiled documents."
     )

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from fanline.edge.execution.documents import check_document
+from fanline.edge.execution.work import Work
 from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
 from fanline.usecases.follows import approve_follower, follow
@@ -85,5 +86,5 @@ def test_the_web_clients_operations_are_within_the_default_limits():
     operations = separate_operations(parse(text))
     assert "HomeTimeline" in operations
     for name, operation in operations.items():
-        document = check_document(SCHEMA, print_ast(operation), Settings())
+        document = check_document(SCHEMA, print_ast(operation), Settings(), Work())
         assert document.definition(name).cost.total({"first": 100}) <= Settings().max_cost

@@ -16,9 +16,9 @@ from fanline.tools.local.redis import RedisServer
 ANOTHER_PROCESS = """
 import asyncio, sys
 from redis.asyncio import Redis
-from fanline.errors import RateLimited
-from fanline.limits import counters
-from fanline.limits.rates import Action, RateLimiter
+from fanline.base.errors import RateLimited
+from fanline.edge.limits import counters
+from fanline.edge.limits.rates import Action, RateLimiter
 from fanline.settings import Settings
 
 async def main(url, account):

@@ -32,6 +32,7 @@ from graphql import (
 from graphql.execution.collect_fields import FieldDetailsList, FragmentDetails, collect_subfields
 from graphql.execution.values import VariableValues
 from graphql.pyutils import Path
+from msgspec import Raw
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.scalar import identity
@@ -39,7 +40,7 @@ from strawberry.types.scalar import identity
 Complete = Callable[[Any], Any]
 
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
-_JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict})
+_JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict, Raw})
 _TYPES_OF_SCALAR: dict[object, set[type]] = {
     GraphQLString: {str},
     GraphQLID: {str},
@@ -165,7 +166,22 @@ class Plan:
         return complete_object
 
 
-class CompiledExecutor(StrawberryGraphQLCoreExecutionContext):
+class CountingExecutor(StrawberryGraphQLCoreExecutionContext):
+    """The stock executor, counting the fields that take far longer than reading an attribute."""
+
+    lookups = 0
+    introspected = 0
+
+    def complete_awaitable_value(self, *arguments: Any) -> Any:
+        self.lookups += 1
+        return super().complete_awaitable_value(*arguments)
+
+    def execute_field(self, parent_type: GraphQLObjectType, *arguments: Any) -> Any:
+        self.introspected += parent_type.name.startswith("__")
+        return super().execute_field(parent_type, *arguments)
+
+
+class CompiledExecutor(CountingExecutor):
     """Strawberry's executor hook. Set `plan` to reuse one, or each execution makes its own."""
 
     plan: Plan | None = None

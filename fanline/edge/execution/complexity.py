@@ -43,6 +43,7 @@ class TooDeep(QueryTooComplex):
 class Measures:
     cost: Cost = field(default_factory=Cost)
     aliases: int = 0
+    longest_alias: int = 0
     conditions: set[str] = field(default_factory=set)
     """The variables that directives read."""
 
@@ -76,7 +77,7 @@ class Measurer:
             raise TooDeep(f"Fields nest more than {max_depth} levels deep.")
         for (owner, _, name), nodes in self._collect(parent, sets).items():
             if nodes[0].alias:
-                self._count_alias()
+                self._count_alias(nodes[0].alias.value)
             definition = self._definition(owner, name)
             inner = cost.add_field(nodes[0], definition)
             if subsets := [node.selection_set for node in nodes if node.selection_set]:
@@ -130,7 +131,8 @@ class Measurer:
                 f"With its fragments written out, the document has over {most} selections."
             )
 
-    def _count_alias(self) -> None:
+    def _count_alias(self, alias: str) -> None:
+        self._measures.longest_alias = max(self._measures.longest_alias, len(alias))
         self._measures.aliases += 1
         if self._measures.aliases > (most := self._settings.max_aliases):
             raise QueryTooComplex(f"The operation has more than {most} aliases.")

@@ -13,6 +13,7 @@ from fanline.edge.execution.operation import Operation
 from fanline.edge.execution.persisted import PersistedQueries, digest_of
 from fanline.edge.execution.requests import OperationRequest
 from fanline.edge.execution.values import check_variables
+from fanline.edge.execution.work import Work
 from fanline.settings import Settings
 
 MAX_VARIABLE_ERRORS = 10
@@ -27,17 +28,17 @@ class Engine:
             settings.document_cache_bytes, attrgetter("size_bytes")
         )
 
-    def prepare(self, request: OperationRequest) -> Operation:
-        """Raises Refused unless the request is valid and within every limit."""
+    def prepare(self, request: OperationRequest, spent: Work | None = None) -> Operation:
+        """Raises Refused unless the request is valid and within every limit. Adds to `spent`."""
         try:
-            return self._prepare(request)
+            return self._prepare(request, spent or Work())
         except FanlineError as error:
             raise Refused(errors_of(error)) from None
 
-    def _prepare(self, request: OperationRequest) -> Operation:
-        definition = self._document_of(request).definition(request.operation_name)
+    def _prepare(self, request: OperationRequest, spent: Work) -> Operation:
+        definition = self._document_of(request, spent).definition(request.operation_name)
         given = request.variables or {}
-        check_variables(given, self._settings.max_variable_depth)
+        check_variables(given, self._settings.max_variable_depth, spent)
         variables = get_variable_values(
             self.schema._schema,
             definition.node.variable_definitions or (),
@@ -52,23 +53,23 @@ class Engine:
                 f"The operation costs {cost}, and the limit is {self._settings.max_cost}. "
                 "Ask for smaller pages, or nest fewer lists."
             )
-        return Operation(self.schema, definition, variables)
+        return Operation(self.schema, definition, variables, cost, spent)
 
-    def _document_of(self, request: OperationRequest) -> Document:
+    def _document_of(self, request: OperationRequest, spent: Work) -> Document:
         digest = digest_of(request)
         if request.query:
-            document = self._checked(request.query)
+            document = self._checked(request.query, spent)
             if digest is not None:
                 self._persisted.remember(digest, request.query)
             return document
         if digest is None:
             raise BadUserInput("query", "The request has no query.")
-        return self._checked(self._persisted.text_of(digest))
+        return self._checked(self._persisted.text_of(digest), spent)
 
-    def _checked(self, text: str) -> Document:
+    def _checked(self, text: str, spent: Work) -> Document:
         document = self._documents.get(text)
         if document is None:
-            document = check_document(self.schema._schema, text, self._settings)
+            document = check_document(self.schema._schema, text, self._settings, spent)
             if document.size_bytes <= self._documents.maxsize:
                 self._documents[text] = document
         return document

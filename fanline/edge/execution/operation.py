@@ -12,29 +12,48 @@ from graphql import (
     default_field_resolver,
     default_type_resolver,
 )
-from graphql.execution import Executor
 from graphql.execution.collect_fields import collect_fields
 from graphql.execution.values import VariableValues
 from strawberry.execution.is_awaitable import optimized_is_awaitable
 
-from fanline.edge.execution.compiled import CompiledExecutor, Complete, Plan
+from fanline.edge.execution import work
+from fanline.edge.execution.compiled import CompiledExecutor, Complete, CountingExecutor, Plan
 from fanline.edge.execution.documents import PLANS_PER_OPERATION, Definition
 from fanline.edge.execution.errors import Refused, format_field_error
-
-Response = dict[str, Any]
+from fanline.edge.execution.responses import Response, encode_within
+from fanline.edge.execution.work import Work
 
 
 class Operation:
     """Drives the schema's executor directly: `Schema.execute` would parse and validate again."""
 
-    __slots__ = ("_definition", "_event_field", "_plan", "_schema", "_variables", "kind", "name")
+    __slots__ = (
+        "_definition",
+        "_event_field",
+        "_plan",
+        "_schema",
+        "_variables",
+        "cost",
+        "error_code",
+        "kind",
+        "name",
+        "work",
+    )
 
     def __init__(
-        self, schema: strawberry.Schema, definition: Definition, variables: VariableValues
+        self,
+        schema: strawberry.Schema,
+        definition: Definition,
+        variables: VariableValues,
+        cost: int,
+        spent: Work,
     ) -> None:
         self._schema = schema
         self._definition = definition
         self._variables = variables
+        self.cost = cost
+        self.work = spent
+        self.error_code: str | None = None
         self.kind = definition.node.operation
         self.name = definition.node.name.value if definition.node.name else None
         self._plan: Plan | None = None
@@ -69,8 +88,12 @@ class Operation:
 
     async def execute_event(self, event: object, context: object) -> Response:
         executor = self._executor(event, context)
-        outcome = executor.execute_operation()
-        result = cast(ExecutionResult, await outcome if isawaitable(outcome) else outcome)
+        try:
+            outcome = executor.execute_operation()
+            result = cast(ExecutionResult, await outcome if isawaitable(outcome) else outcome)
+        finally:
+            self.work.done += executor.lookups * work.LOOKUP
+            self.work.done += executor.introspected * work.INTROSPECTED_FIELD
         if result.errors:
             return {"data": result.data, "errors": list(map(format_field_error, result.errors))}
         # Its helpers point back at it, which would keep all that the page loaded until the next
@@ -78,9 +101,15 @@ class Operation:
         del executor.async_helpers
         return {"data": result.data}
 
-    def _executor(self, root: object, context: object) -> Executor[Any]:
+    def encode(self, response: Response, limit: int) -> bytes | None:
+        """None if it would take over `limit` bytes."""
+        if "errors" in response:
+            self.error_code = response["errors"][0]["extensions"]["code"]
+        return encode_within(response, limit, self._definition.longest_alias, self.work)
+
+    def _executor(self, root: object, context: object) -> CountingExecutor:
         definition = self._definition
-        executor = self._schema.execution_context_class(
+        executor = (CountingExecutor if self._plan is None else CompiledExecutor)(
             self._schema._schema,
             definition.fragment_nodes,
             definition.fragments,
@@ -91,7 +120,7 @@ class Operation:
             default_field_resolver,
             default_type_resolver,
             default_field_resolver,
-            is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
+            is_awaitable=optimized_is_awaitable,
         )
         if isinstance(executor, CompiledExecutor):
             executor.plan = self._plan
@@ -102,6 +131,7 @@ class Operation:
         key = tuple(map(self._variables.coerced.get, definition.conditions))
         plan = definition.plans.get(key)
         if plan is None:
+            self.work.done += definition.selections * work.SELECTION
             if len(definition.plans) >= PLANS_PER_OPERATION:
                 del definition.plans[next(iter(definition.plans))]
             # The other variables are this viewer's, and must not outlive the request.

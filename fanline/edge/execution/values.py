@@ -13,6 +13,8 @@ from graphql import (
 )
 
 from fanline.base.errors import BadUserInput, QueryTooComplex
+from fanline.edge.execution import work
+from fanline.edge.execution.work import Work
 
 # PostgreSQL has no NUL in text, and UTF-8 has no surrogates.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -20,10 +22,11 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FREE_FORM = "metadata"
 
 
-def check_variables(variables: dict[str, Any], max_depth: int) -> None:
+def check_variables(variables: dict[str, Any], max_depth: int, spent: Work) -> None:
     pending = [(name, value, 1) for name, value in variables.items()]
     while pending:
         field, value, depth = pending.pop()
+        spent.done += work.VARIABLE_VALUE
         if not isinstance(value, dict | list):
             _check_scalar(field, value)
         elif depth > max_depth:

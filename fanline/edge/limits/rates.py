@@ -26,7 +26,7 @@ __all__ = ["Action", "RateLimiter"]
 BLOCKS_PER_WINDOW = dict.fromkeys(Action, 1000) | {Action.REQUEST: 50}
 
 _COUNTED = {
-    Action.REQUEST: "requests",
+    Action.REQUEST: "requests, or too costly ones,",
     Action.POST: "posts",
     Action.FOLLOW: "follows and other changes",
     Action.LIKE: "likes",
@@ -40,14 +40,19 @@ _COUNTED = {
 class _Allowance:
     """What this process holds of one client's current window."""
 
+    action: Action
+    per: Per
+    client: int | str
+    rate: Rate
     left: int = 0
+    """Below zero, a debt. It ends with the window."""
     is_last_block: bool = False
     ends_at: float = 0
     reserving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def take(self) -> bool:
-        if self.left and monotonic() < self.ends_at:
-            self.left -= 1
+    def take(self, amount: int) -> bool:
+        if self.left >= amount and monotonic() < self.ends_at:
+            self.left -= amount
             return True
         return False
 
@@ -62,45 +67,64 @@ class RateLimiter:
 
     async def spend(self, action: Action, account: int | str | None, address: str | None) -> None:
         """Counts one action or raises RateLimited. `account` is an id or, to sign in, a handle."""
+        for allowance in self._allowances_of(action, account, address):
+            if not allowance.take(1):
+                await self._reserve(allowance, 1)
+
+    def charge(self, requests: int, account: int | None, address: str | None) -> None:
+        """Counts work that is done already. What this process's block cannot cover is a debt."""
+        for allowance in self._allowances_of(Action.REQUEST, account, address):
+            allowance.left -= requests
+
+    async def settle(self, account: int | None, address: str | None) -> None:
+        """Returns with no debt on either allowance, or raises RateLimited."""
+        allowances = self._allowances_of(Action.REQUEST, account, address)
+        while owing := [allowance for allowance in allowances if allowance.left < 0]:
+            await self._reserve(owing[0], 0)
+
+    def limits_requests_of(self, account: int | None, address: str | None) -> bool:
+        """Whether this account, or else this visitor, has a `request` limit of its own."""
+        per = Per.ADDRESS if account is None else Per.ACCOUNT
+        return address is not None and (Action.REQUEST, per) in self._rules
+
+    def _allowances_of(
+        self, action: Action, account: int | str | None, address: str | None
+    ) -> list[_Allowance]:
         # The account goes first, so that one over its limit takes nothing from its neighbours.
-        if account is not None:
-            client = _digest(account) if isinstance(account, str) else account
-            await self._spend(action, Per.ACCOUNT, client)
-        if address is not None:
-            await self._spend(action, Per.ADDRESS, subscriber_of(address))
-
-    async def _spend(self, action: Action, per: Per, client: int | str) -> None:
-        rate = self._rules.get((action, per))
-        if rate is None:
-            return
-        try:
-            allowance = self._allowances[action, per, client]
-        except KeyError:
-            allowance = self._allowances[action, per, client] = _Allowance()
-        if allowance.take():
-            return
-        async with allowance.reserving:
-            if allowance.take():
-                return
-            if not allowance.is_last_block or allowance.ends_at <= monotonic():
-                key = f"fanline:rate:{action}:{per}:{rate.window_seconds}:{client}"
-                if await self._reserve(allowance, key, rate, BLOCKS_PER_WINDOW[action]):
-                    return
-        seconds = max(1, math.ceil(allowance.ends_at - monotonic()))
-        raise RateLimited(
-            f"Too many {_COUNTED[action]} for this {per}: the limit is {rate.limit} in "
-            f"{rate.window_seconds} s. Try again in {seconds} s.",
-            seconds,
+        clients = (
+            (Per.ACCOUNT, _digest(account) if isinstance(account, str) else account),
+            (Per.ADDRESS, None if address is None else subscriber_of(address)),
         )
+        allowances = []
+        for per, client in clients:
+            if client is not None and (rate := self._rules.get((action, per))):
+                try:
+                    allowance = self._allowances[action, per, client]
+                except KeyError:
+                    allowance = _Allowance(action, per, client, rate)
+                    self._allowances[action, per, client] = allowance
+                allowances.append(allowance)
+        return allowances
 
-    async def _reserve(self, allowance: _Allowance, key: str, rate: Rate, blocks: int) -> bool:
-        """Fetches the next block, if there is one, and takes the first of it."""
-        block = max(1, rate.limit // blocks)
-        total, allowance.ends_at = await self._counters.add(key, block, rate.window_seconds)
-        granted = min(block, rate.limit - (total - block))
-        allowance.left = max(0, granted - 1)
-        allowance.is_last_block = total >= rate.limit
-        return granted > 0
+    async def _reserve(self, allowance: _Allowance, amount: int) -> None:
+        """Fetches the debt and the next block from the shared counter, and takes `amount`."""
+        action, per, rate = allowance.action, allowance.per, allowance.rate
+        async with allowance.reserving:
+            while not allowance.take(amount):
+                if allowance.ends_at <= monotonic():
+                    allowance.left, allowance.is_last_block = 0, False
+                if allowance.is_last_block:
+                    seconds = max(1, math.ceil(allowance.ends_at - monotonic()))
+                    raise RateLimited(
+                        f"Too many {_COUNTED[action]} for this {per}: the limit is {rate.limit} in "
+                        f"{rate.window_seconds} s. Try again in {seconds} s.",
+                        seconds,
+                    )
+                key = f"fanline:rate:{action}:{per}:{rate.window_seconds}:{allowance.client}"
+                asked = max(1, rate.limit // BLOCKS_PER_WINDOW[action]) - allowance.left
+                total, allowance.ends_at = await self._counters.add(key, asked, rate.window_seconds)
+                allowance.left += max(0, min(asked, rate.limit - (total - asked)))
+                allowance.is_last_block = total >= rate.limit
 
 
 def _digest(handle: str) -> str:
