@@ -47,7 +47,7 @@ class Gateway:
         async with self.session.post(
             api.graphql_url,
             json={"query": query, "variables": variables},
-            headers={"authorization": f"Bearer {token}"},
+            headers={"authorization": f"Bearer {token}"} if token else {},
         ) as response:
             body = await response.json()
         self.slowest_seconds = max(self.slowest_seconds, time.monotonic() - started)

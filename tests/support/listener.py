@@ -23,14 +23,14 @@ _RECONNECT_SECONDS = 0.2
 
 
 class Listener:
-    def __init__(self, gateway, person):
+    def __init__(self, gateway, person, since=None):
         self.person = person
         self.held = set()
         self.oldest = ""
         """Posts below this id were beyond the page, so they are not held."""
         self.events = Counter()
         self._gateway = gateway
-        self._cursor = None
+        self._cursor = since
 
     async def keep_listening(self):
         while True:

@@ -1,0 +1,94 @@
+"""Release 1's data opens whole, and what its clients hold still works."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+
+import aiohttp
+
+from tests.support.deployment import together, until
+from tests.support.gateway import Gateway
+from tests.support.listener import Listener
+from tests.support.people import Person, refusal
+from tests.support.processes import run_fanline, serve, worker
+from tests.upgrade.make_fixture import gist
+
+STAGES = ("stopped", "worked", "replayed")
+
+
+async def assert_answers_as_released(gateway, story, stage, seconds=0):
+    deadline = time.monotonic() + seconds
+    for row in story.answers:
+        asker, query, variables = row["question"]
+        expected = [row[each] for each in STAGES[: STAGES.index(stage) + 1] if each in row][-1]
+        while True:
+            answer = gist(await gateway.send(story.queries[query], variables, story.tokens[asker]))
+            if answer == expected or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(0.1)
+        assert answer == expected, (stage, row["question"])
+
+
+async def test_it_answers_as_the_release_did_and_does_the_work_that_was_left(
+    upgraded_settings, old_index, story
+):
+    with ExitStack() as cleanup:
+        api, working = serve(upgraded_settings, **old_index), worker(upgraded_settings, **old_index)
+        cleanup.callback(api.kill)
+        cleanup.callback(working.kill)
+        await together(api.start)
+        async with aiohttp.ClientSession() as session:
+            gateway = Gateway([api], session)
+            await assert_answers_as_released(gateway, story, "stopped")
+
+            # Her cursor is from before the last posts, which she must come to hold all the same.
+            ann = Person(gateway, story.tokens["ann"])
+            listener = Listener(gateway, ann, since=story.live_cursor)
+            listening = asyncio.create_task(listener.keep_listening())
+            cleanup.callback(listening.cancel)
+            working.start()
+            await assert_answers_as_released(gateway, story, "worked", seconds=90)
+            await until(lambda: story.posts.unfinished_reply in listener.held, "the stream")
+            listening.cancel()
+            assert "INVALID_CURSOR" not in gateway.errors
+
+            replay = await asyncio.to_thread(run_fanline, upgraded_settings, "replay", "--parked")
+            assert replay.stdout.startswith("5 "), replay.stdout + replay.stderr
+            await assert_answers_as_released(gateway, story, "replayed", seconds=90)
+        assert "Traceback" not in api.logs() + working.logs()
+
+
+async def test_an_old_password_signs_in(old, story):
+    sign_in = "mutation ($input: SignInInput!) { signIn(input: $input) { user { id } } }"
+
+    session = await old.visitor.get(sign_in, input={"handle": "ann", "password": story.password})
+
+    assert session["user"]["id"] == old.people.ann.id
+
+
+async def test_an_old_idempotency_key_still_names_its_post(old):
+    assert await old.people.ann.post("Sent once", idempotencyKey="once") == old.posts.keyed
+    refused = await refusal(old.people.ann.post("Something else", idempotencyKey="once"))
+    assert refused.code == "CONFLICT"
+
+
+async def test_new_accounts_and_posts_take_their_place_beside_the_old(old, story):
+    lee = await old.person("lee")
+    await old.people.ann.follow(lee)
+    reply = await lee.reply(old.posts.deep_reply, "I saw them too")
+
+    assert lee.id not in story.users.values()
+    assert reply in await old.people.ann.home()
+    parent = await lee.read_post(old.posts.deep_reply, "replyCount")
+    assert parent == {"replyCount": 2}
+
+
+async def test_an_old_import_run_again_adds_nothing(old, upgraded_settings, tmp_path):
+    file = tmp_path / "posts.csv"
+    file.write_text("id,author,text,created_at\n1,bob,An old map,2019-03-04T05:06:07Z")
+    before = await old.world.sql("SELECT id FROM posts ORDER BY id")
+
+    imported = await asyncio.to_thread(run_fanline, upgraded_settings, "import", "posts", file)
+
+    assert imported.returncode == 0, imported.stderr
+    assert await old.world.sql("SELECT id FROM posts ORDER BY id") == before
