@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fanline.base.errors import CommandFailed
-from fanline.tools.imports.options import AccountKey, DateOrder, ImportOptions
+from fanline.tools.imports.options import AccountKey, DateOrder, ImportOptions, Relationship
 from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
@@ -35,6 +35,13 @@ Escapes = Annotated[
     bool | None,
     typer.Option(help=r"Whether this is PostgreSQL's text export, where \n is a line break."),
 ]
+Null = Annotated[
+    list[str] | None, typer.Option(metavar="WORD", help="A cell that is only this word is empty.")
+]
+Public = Annotated[
+    list[str] | None, typer.Option(metavar="WORD", help="Also publish rows with this visibility.")
+]
+Kind = Annotated[Relationship | None, typer.Option(help="What rows without a kind are.")]
 Order = Annotated[DateOrder | None, typer.Option(help="How to read a date like 01/02/2024.")]
 Timezone = Annotated[
     str | None, typer.Option(help="The zone of dates without one, such as Asia/Tokyo; else UTC.")
@@ -68,6 +75,7 @@ def users(
     columns: Columns = None,
     no_quotes: NoQuotes = False,
     escapes: Escapes = None,
+    null: Null = None,
     date_order: Order = None,
     timezone: Timezone = None,
     reuse_names: ReuseNames = False,
@@ -87,12 +95,14 @@ def users(
 def follows(
     file: File,
     owner: Owner = None,
+    kind: Kind = None,
     domain: Domain = None,
     by: By = None,
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
     escapes: Escapes = None,
+    null: Null = None,
     date_order: Order = None,
     timezone: Timezone = None,
     reuse_names: ReuseNames = False,
@@ -114,10 +124,12 @@ def posts(
     by: By = None,
     source: Source = None,
     long_posts: LongPosts = False,
+    public: Public = None,
     encoding: Encoding = "utf-8",
     columns: Columns = None,
     no_quotes: NoQuotes = False,
     escapes: Escapes = None,
+    null: Null = None,
     date_order: Order = None,
     timezone: Timezone = None,
     reuse_names: ReuseNames = False,
@@ -142,6 +154,7 @@ def likes(
     columns: Columns = None,
     no_quotes: NoQuotes = False,
     escapes: Escapes = None,
+    null: Null = None,
     reuse_names: ReuseNames = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: DryRun = False,
@@ -165,15 +178,15 @@ def export(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if
         typer.echo(f"{rows:>11,} rows in {path}")
 
 
-def _run(kind: type["Importer"], file: Path, **given: Any) -> None:
+def _run(make: type["Importer"], /, file: Path, **given: Any) -> None:
     from fanline.tools.imports.progress import ImportProgress
     from fanline.tools.imports.run import run_import
 
-    options = ImportOptions(**given)
+    options = ImportOptions(**{name: value for name, value in given.items() if value is not None})
     paths = [path.resolve() for path in (file, options.id_map, options.report) if path]
     if len(set(paths)) < len(paths):
         raise CommandFailed("The file, --id-map and --report must be different files.")
-    importer, progress = kind(options), ImportProgress()
+    importer, progress = make(options), ImportProgress()
     with _naming_file_errors(), progress.bar:
         report = run_with_services(lambda services: run_import(services, importer, file, progress))
     typer.echo(report.summary())

@@ -15,8 +15,8 @@ from fanline.tools.imports.files import replacing
 from fanline.tools.imports.follow_merging import KINDS
 
 _ROWS_PER_FETCH = 2000
-_POST_ID_COLUMNS = ("id", "post", "reply_to", "quote_of", "repost_of")
-_JSON_COLUMNS = ("media", "metadata")
+_POST_ID_COLUMNS = ("id", "post", "reply_to", "quote_of", "repost_of", "conversation_root")
+_JSON_COLUMNS = ("media", "metadata", "mentioned_accounts")
 
 _RELATIONSHIPS = " UNION ALL ".join(
     f"""SELECT '{kind}' AS kind, {actor} AS from_id, {target} AS to_id, seq,
@@ -41,9 +41,16 @@ _FILES = {
         SELECT posts.id, author.handle AS author, text, media_json AS media,
                posts.metadata_json AS metadata, reply_to_id AS reply_to,
                answered.handle AS reply_to_author, quote_of_id AS quote_of,
-               repost_of_id AS repost_of
-        FROM posts JOIN users author ON author.id = author_id AND author.handle IS NOT NULL
+               repost_of_id AS repost_of, nullif(root_id, reply_to_id) AS conversation_root,
+               CASE WHEN text ~ '[@＠]' THEN (
+                   SELECT CAST(coalesce(jsonb_object_agg(key, '@' || handle), '{}') AS text)
+                   FROM jsonb_each(mentions) JOIN users ON users.id = CAST(value AS bigint)
+                   WHERE handle IS NOT NULL
+               ) END AS mentioned_accounts
+        FROM posts JOIN users author ON author.id = posts.author_id
+                AND author.handle IS NOT NULL
             LEFT JOIN users answered ON answered.id = reply_to_author_id
+            LEFT JOIN replies ON post_id = posts.id
         ORDER BY posts.id""",
     "likes": """
         SELECT handle AS "user", post_id AS post

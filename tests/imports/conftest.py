@@ -24,7 +24,7 @@ def load(world, tmp_path, monkeypatch):
     monkeypatch.setattr("fanline.tools.imports.run.MAX_AGE_SECONDS", 0)
     numbers = itertools.count()
 
-    async def load(kind, content, into=world, **options):
+    async def load(kind, content, /, into=world, **options):
         path = content
         if isinstance(content, str):
             path = tmp_path / f"file-{next(numbers)}"

@@ -46,6 +46,7 @@ def read(kind, content, **options):
         "sep=;\nsource;target\nada;bo\nsource;target\nbo;cy\n",
         "# followee\tfollower\nbo\tada\ncy\tbo\n",
         '{"Follower": "ada", "followee": "bo"}\n\n{"followee": "cy", "x": 1, "follower": "bo"}\n',
+        "# An example\n# FromNodeId\tToNodeId\nada\tbo\nbo\tcy\n",
         gzip.compress(b"ada bo\nbo cy\n"),
     ],
 )
@@ -55,7 +56,11 @@ def test_follows_as_people_save_them(content):
 
 @pytest.mark.parametrize(
     ("content", "columns"),
-    [("fan,idol\nada,bo\n", "follower=fan,followee=idol"), ("bo,7,ada\n", "followee,-,follower")],
+    [
+        ("fan,idol\nada,bo\n", "follower=fan,followee=idol"),
+        ("bo,7,ada\n", "followee,-,follower"),
+        ("source,target\nbo,ada\n", "followee,follower"),
+    ],
 )
 def test_columns_can_be_named_or_ordered(content, columns):
     assert read(FollowsImporter, content, columns=columns)[0][:2] == ("@ada", "@bo")
@@ -89,6 +94,10 @@ def test_text_arrives_as_typed(content, options, text):
 
 
 POSTS = "id,author,text,created_at,media\n"
+OUTBOX = '{"@context":["https://www.w3.org/ns/activitystreams"],"orderedItems":[]}'
+TWEETS_CSV = """tweet_id,timestamp,text,retweeted_status_user_id,expanded_urls
+7,2016-01-02 03:04:05 +0000,fish &amp; chips,,
+"""
 
 
 @pytest.mark.parametrize(
@@ -98,6 +107,16 @@ POSTS = "id,author,text,created_at,media\n"
         (FollowsImporter, "ada bo\nbo\nbo cy\n", "line 2: followee is missing"),
         (FollowsImporter, "ada bo\nbo c\x1by\n", r"line 2: followee 'c\\x1by' is not a handle"),
         (FollowsImporter, "fan,idol\n1,2\n3,4\n", "Line 1 looks like a header.*--columns"),
+        (FollowsImporter, "end_1,end_2\n5,60\n6,70\n", "Line 1 looks like a header"),
+        (FollowsImporter, "end1 end2\n5 60\n", "Line 1 looks like a header"),
+        (FollowsImporter, "fan,idol\n@ada,@bo\n@bo,@cy\n", "Line 1 looks like a header"),
+        (FollowsImporter, "fan,idol,since\na,b,2020-01-01\nb,c,2021-01-01", "like a header"),
+        (PostsImporter, OUTBOX, "Mastodon archive.*jq"),
+        (PostsImporter, OUTBOX.replace("{", "{\n "), "Mastodon archive.*jq"),
+        (PostsImporter, OUTBOX + " " * MAX_LINE_LENGTH, "Mastodon archive.*jq"),
+        (PostsImporter, '[{"text": "' + "a" * MAX_LINE_LENGTH, "JSON array"),
+        (PostsImporter, TWEETS_CSV, "tweets.csv from a Twitter archive.*zip file or folder"),
+        (PostsImporter, "window.YTD.tweets.part0 = [", "part of a Twitter archive"),
         (FollowsImporter, "follower,idol\nada,bo\n", "no column for followee"),
         (FollowsImporter, "Account address,Show boosts\nbo@a.example,true\n", "--as HANDLE"),
         (FollowsImporter, '[{"follower": "ada"}]', "JSON array"),
@@ -142,6 +161,10 @@ def test_a_bad_file_gets_its_line_and_cause(kind, content, message):
         ("Mon, 04 Mar 2024 18:30:00 GMT+0900", {}),
         ("04.03.2024 09:30", {"date_order": "dmy"}),
         ("3/4/24 9:30 AM", {"date_order": "mdy"}),
+        ("04-03-2024 09.30", {"date_order": "dmy"}),
+        ("4.3.2024 9.30.00", {"date_order": "dmy"}),
+        ("2024-03-04 09.30", {}),
+        ("4 Mar 2024, 18.30 +0900", {}),
         ("1709544600", {}),
         ("1709544600.0", {}),
         ("1709544600000", {}),
@@ -175,14 +198,14 @@ def test_a_doubtful_date_is_never_guessed(typed, message):
 @pytest.mark.parametrize(
     "content",
     [
-        "author,visibility,text,date,time,\nada,direct,hi,2024-03-14,09:30,\n",
-        '{"author": "ada", "visibility": "direct"}\n{"visibility": 1, "date": 1, "time": 1}\n',
+        "author,language,text,date,time,\nada,en,hi,2024-03-14,09:30,\n",
+        '{"author": "ada", "language": "en"}\n{"language": 1, "date": 1, "time": 1}\n',
     ],
 )
 def test_the_report_names_the_columns_that_were_ignored(content):
     report = Report()
     list(read_records(enumerate(io.StringIO(content), 1), POST_COLUMNS, ImportOptions(), report))
-    assert report.summary() == "Columns ignored: 'visibility', 'time'. See --columns."
+    assert report.summary() == "Columns ignored: 'language', 'time'. See --columns."
 
 
 def test_the_report_holds_no_formula():

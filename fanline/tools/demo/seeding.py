@@ -1,6 +1,7 @@
 """Puts the community into the database. Every step can be repeated after an interruption."""
 
 import tempfile
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.likes import LikesImporter
 from fanline.tools.imports.options import ImportOptions
 from fanline.tools.imports.posts import PostsImporter
+from fanline.tools.imports.report import NothingUsable
 from fanline.tools.imports.run import run_import
 from fanline.tools.imports.users import UsersImporter
 from fanline.usecases.accounts import update_profile
@@ -86,8 +88,8 @@ async def _import(services: Services, kind: type[Importer], rows: list[Row]) -> 
         file.flush()
         # To a second import, a post that is there already is a bad row, as its date differs.
         importer = kind(ImportOptions(source=SOURCE, reuse_names=True, skip_bad_rows=True))
-        report = await run_import(services, importer, Path(file.name))
-    print(report.summary())
+        with suppress(NothingUsable):
+            print((await run_import(services, importer, Path(file.name))).summary())
 
 
 async def _add_relationships(services: Services, ids: dict[str, int]) -> None:

@@ -2,7 +2,7 @@
 
 from fanline.base.errors import CommandFailed
 from fanline.model.account_rules import lookup_handle
-from fanline.tools.imports.fields import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE
+from fanline.tools.imports.fields import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE, owner_name
 from fanline.tools.imports.report import quoted
 from fanline.tools.imports.workspace import Workspace
 
@@ -51,10 +51,6 @@ async def require_owner(work: Workspace, typed: str) -> None:
         raise CommandFailed(
             f"--as: there is no account {quoted(typed)}. Sign up, or import users, first."
         )
-
-
-def owner_name(typed: str) -> str:
-    return BY_HANDLE + typed.removeprefix("@")
 
 
 async def match_accounts(work: Workspace, *columns: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from fanline.base.errors import BadUserInput
@@ -9,14 +10,12 @@ from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.account_rules import lookup_handle
 from fanline.tools.imports.options import AccountKey
 from fanline.tools.imports.reading.dates import DateReader
-from fanline.tools.imports.reading.records import Values
+from fanline.tools.imports.reading.records import NULL_WORDS, Values
 from fanline.tools.imports.report import quoted
 
 # An account is staged as one text: one of these signs, then its name.
 BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
 
-# What MySQL and pandas write for no value.
-_NULLS = frozenset(("", "NULL", "null", "NaN", "nan"))
 _NOT_TEXT = (dict, list, bool)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0"), False
@@ -44,7 +43,7 @@ def word(values: Values, column: str) -> str | None:
     if values.get(column) is None:
         return None
     value = (text(values, column) or "").strip()
-    return None if value in _NULLS else value
+    return None if not value or value in NULL_WORDS else value
 
 
 def identifier(values: Values, column: str) -> str | None:
@@ -54,6 +53,12 @@ def identifier(values: Values, column: str) -> str | None:
         raise BadRow(column, f"{quoted(value)} has an exponent, which loses digits; save as text")
     check_identifier(column, value)
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
+
+
+def marks(values: Values, columns: Iterable[str]) -> dict[str, str]:
+    """Those of these columns that say anything, whatever its type."""
+    cells = {name: str(values[name]).strip() for name in columns if values[name] is not None}
+    return {name: cell for name, cell in cells.items() if cell and cell not in NULL_WORDS}
 
 
 def flag(values: Values, column: str) -> bool | None:
@@ -99,6 +104,10 @@ def handle(values: Values, column: str) -> str | None:
     if "@" in name[1:]:
         hint += "; for a list from Mastodon, --as HANDLE"
     raise BadRow(column, f"{quoted(name)} is not a handle (1 to 30 of A-Z, a-z, 0-9, _); {hint}")
+
+
+def owner_name(typed: str) -> str:
+    return BY_HANDLE + typed.removeprefix("@")
 
 
 def optional_account(values: Values, column: str, by: AccountKey | None) -> str | None:

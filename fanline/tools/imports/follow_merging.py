@@ -13,16 +13,14 @@ KINDS = {
     "request": ("follow_requests", "follower_id", "followee_id"),
 }
 
-# A request to an open account is a follow. In one person's list, a follow of a protected account
-# is a request, as it would be through the API.
+# In one person's list, a follow of a protected account is a request, as through the API.
 _EDGES = """
     SELECT *, row_number() OVER (PARTITION BY from_id, to_id, kind ORDER BY line) AS repeat
     FROM (
         SELECT staged.line, follower.account_id AS from_id, users.id AS to_id, show_reposts,
                staged.created_at,
-               CASE WHEN kind IN ('mute', 'block') THEN kind
-                    WHEN is_protected AND (kind = 'request' OR :is_own_list) THEN 'request'
-                    ELSE 'follow' END AS kind
+               CASE WHEN kind = 'follow' AND is_protected AND :is_own_list THEN 'request'
+                    ELSE kind END AS kind
         FROM staged JOIN names follower ON follower.name = staged.follower
             JOIN names followee ON followee.name = staged.followee
             JOIN users ON users.id = followee.account_id

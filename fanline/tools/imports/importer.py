@@ -35,6 +35,13 @@ class Importer(ABC):
     def read_archive(self, path: Path, report: Report) -> Iterator[Record]:
         raise CommandFailed(f"{path} is a folder or an archive. Name a CSV or JSON Lines file.")
 
+    def note_file_name(self, name: str) -> None:  # noqa: B027
+        """Called before the first row."""
+
+    def parse_withheld(self, line: int, values: Values) -> Row | None:
+        """What to stage, if anything, of a row that is marked private or deleted."""
+        return None
+
     @abstractmethod
     def parse(self, line: int, values: Values) -> Row:
         """The row to stage, `line` first. Raises BadUserInput."""

@@ -1,5 +1,6 @@
 """What an operator can say about a file that the file itself leaves open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -16,6 +17,13 @@ class AccountKey(StrEnum):
     EXTERNAL_ID = "external-id"
 
 
+class Relationship(StrEnum):
+    FOLLOW = "follow"
+    REQUEST = "request"
+    MUTE = "mute"
+    BLOCK = "block"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
     """Each field is the command-line option of that name; `owner` is `--as`."""
@@ -24,12 +32,15 @@ class ImportOptions:
     columns: str | None = None
     no_quotes: bool = False
     escapes: bool | None = None
+    null: Sequence[str] = ()
     date_order: DateOrder | None = None
     timezone: str | None = None
     by: AccountKey | None = None
     owner: str | None = None
+    kind: Relationship | None = None
     domain: str | None = None
     source: str | None = None
+    public: Sequence[str] = ()
     long_posts: bool = False
     reuse_names: bool = False
     skip_bad_rows: bool = False

@@ -1,9 +1,16 @@
 """Gives staged posts their ids and links, in the tables `numbered`, `linked` and `threaded`."""
 
 from fanline.base.errors import CommandFailed
-from fanline.base.ids import IMPORTED_BIT, SEQUENCE_SHIFT, SEQUENCES_PER_MILLISECOND, TIME_SHIFT
-from fanline.tools.imports.accounts import match_accounts, skip_unmatched
-from fanline.tools.imports.references import existing_posts, fanline_id
+from fanline.base.ids import (
+    IMPORTED_BIT,
+    REPOST_BIT,
+    SEQUENCE_SHIFT,
+    SEQUENCES_PER_MILLISECOND,
+    TIME_SHIFT,
+)
+from fanline.tools.imports.accounts import match_accounts, skip_unmatched, was_deleted
+from fanline.tools.imports.fields import BY_EXTERNAL_ID, BY_HANDLE, owner_name
+from fanline.tools.imports.references import existing_posts, fanline_id, gone_post
 from fanline.tools.imports.workspace import Workspace
 
 # A row without an id is known by its content. No id from a file starts with a space.
@@ -13,7 +20,8 @@ _INCOMING = f"""
     FROM (
         SELECT staged.line, old_id, account_id AS author_id, unix_ms, content,
                coalesce(old_id, ' ' || content) COLLATE "C" AS key,
-               {fanline_id("old_id")} AS exported_id, reply_to, reply_to_author, quote_of, repost_of
+               {fanline_id("old_id")} AS exported_id, reply_to, reply_to_author, quote_of,
+               repost_of, root, is_reply
         FROM staged JOIN names ON name = author, LATERAL (
             SELECT left(encode(sha256(convert_to(CAST(
                 ROW(account_id, unix_ms, text, media_json, reply_to, quote_of, repost_of)
@@ -49,7 +57,8 @@ _NUMBERED = f"""
         exported_id, repost_of IS NOT NULL, length(old_id), old_id, line)
 """
 _REFERENCED = """
-    SELECT DISTINCT named FROM numbered, unnest(ARRAY[reply_to, quote_of, repost_of]) AS named
+    SELECT DISTINCT named FROM numbered, unnest(ARRAY[reply_to, quote_of, repost_of, root])
+        AS named
     WHERE coalesce(reply_to, quote_of, repost_of) IS NOT NULL AND named IS NOT NULL
 """
 _TARGETS = f"""
@@ -68,37 +77,49 @@ _TARGETS = f"""
 """
 # An export can name a post that was deleted. Its reply has to stay a reply, or it would show in
 # timelines that never had it, so it points at an id that no import can hand out.
-_GONE = "CASE WHEN exported_id IS NOT NULL THEN ({}) & ~" + str(IMPORTED_BIT) + " END"
+_GONE = "CASE WHEN exported_id IS NOT NULL THEN {} END"
+# So does a reply to a stranger or to a withheld post. Its id is dated 1970, when nobody posted.
+_STAND_IN = f"hashint8extended(id, 0) & {(1 << 55) - 1 & ~IMPORTED_BIT & ~REPOST_BIT}"
+_STAYS_A_REPLY = """reply_to IS NOT NULL
+    AND (is_reply OR reply_to IN (SELECT old_id FROM staged WHERE author IS NULL))"""
 _LINKED = f"""
     SELECT numbered.line, id, numbered.author_id, is_new, exported_id,
            reply_to, quote_of, repost_of,
-           coalesce(parent.post_id, {_GONE.format(fanline_id("reply_to"))}) AS reply_to_id,
+           coalesce(parent.post_id, {_GONE.format(gone_post("reply_to"))},
+                    CASE WHEN {_STAYS_A_REPLY} THEN {_STAND_IN} END) AS reply_to_id,
+           coalesce(first.post_id, {_GONE.format(gone_post("root"))}) AS stated_root_id,
            coalesce(parent.author_id, names.account_id, 0) AS reply_to_author_id,
            parent.post_id IS NOT NULL AS has_parent,
-           coalesce(quoted.post_id, {_GONE.format(fanline_id("quote_of"))}) AS quote_of_id,
+           coalesce(quoted.post_id, {_GONE.format(gone_post("quote_of"))}) AS quote_of_id,
            original.post_id AS repost_of_id, original.author_id AS original_author_id,
            row_number() OVER (PARTITION BY original.post_id, numbered.author_id
                               ORDER BY is_new, id) AS repeat
     FROM numbered
         LEFT JOIN targets parent ON parent.old_id = reply_to AND parent.post_id <> id
+        LEFT JOIN targets first ON first.old_id = root AND first.post_id <> id
         LEFT JOIN targets quoted ON quoted.old_id = quote_of AND quoted.post_id <> id
         LEFT JOIN targets original ON original.old_id = repost_of
         LEFT JOIN names ON name = reply_to_author
     WHERE coalesce(reply_to, quote_of, repost_of) IS NOT NULL
 """
 # Running a file again completes the links to posts that have arrived since.
-_RELINKED = """
-    SELECT linked.*, posts.reply_to_id IS NULL AND has_parent AS gains_parent
-    FROM linked JOIN posts USING (id)
-    WHERE NOT is_new AND (posts.reply_to_id IS NULL AND has_parent
-                          OR posts.quote_of_id IS NULL AND linked.quote_of_id IS NOT NULL)
+_RELINKED = f"""
+    SELECT linked.*, gains_parent, coalesce(posts.reply_to_id, id) AS head
+    FROM linked JOIN posts USING (id), LATERAL (
+        SELECT CASE WHEN posts.reply_to_id IS NULL THEN linked.reply_to_id IS NOT NULL
+                    ELSE has_parent AND posts.reply_to_id = {_STAND_IN} END AS gains_parent
+    ) AS judged
+    WHERE NOT is_new
+      AND (gains_parent OR posts.quote_of_id IS NULL AND linked.quote_of_id IS NOT NULL)
 """
-# `above` is the first post of the parent's conversation, as the database has it so far.
+# `above` is the first post of the parent's conversation, as the database has it so far, and `head`
+# is what the replies under this one have there.
 _NEW_REPLIES = """
-    SELECT added.*, coalesce(replies.root_id, added.parent_id) AS above FROM (
-        SELECT line, id, reply_to_id AS parent_id, author_id FROM linked
-        WHERE is_new AND reply_to_id IS NOT NULL
-        UNION ALL SELECT line, id, reply_to_id, author_id FROM relinked WHERE gains_parent
+    SELECT added.*, coalesce(replies.root_id, stated_root_id, added.parent_id) AS above FROM (
+        SELECT line, id, reply_to_id AS parent_id, author_id, stated_root_id, id AS head
+        FROM linked WHERE is_new AND reply_to_id IS NOT NULL
+        UNION ALL SELECT line, id, reply_to_id, author_id, stated_root_id, head
+                  FROM relinked WHERE gains_parent
     ) AS added LEFT JOIN replies ON replies.post_id = added.parent_id
 """
 # Walks down from the first posts, and so never reaches a circle. OFFSET 0 keeps each step on the
@@ -106,10 +127,10 @@ _NEW_REPLIES = """
 _THREADED = """
     WITH RECURSIVE reached AS (
         SELECT *, above AS root_id FROM new_replies
-        WHERE NOT EXISTS (SELECT FROM new_replies AS other WHERE other.id = new_replies.above)
+        WHERE NOT EXISTS (SELECT FROM new_replies AS other WHERE other.head = new_replies.above)
         UNION ALL
         SELECT below.*, root_id FROM reached,
-            LATERAL (SELECT * FROM new_replies WHERE above = reached.id OFFSET 0) AS below
+            LATERAL (SELECT * FROM new_replies WHERE above = reached.head OFFSET 0) AS below
     ) SELECT * FROM reached
 """
 _IN_CIRCLES = "SELECT line FROM new_replies EXCEPT SELECT line FROM threaded"
@@ -123,6 +144,18 @@ _SKIPPED_REPOSTS = {
         SELECT FROM reposts WHERE (original_id, author_id) = (repost_of_id, row.author_id)))""",
 }
 
+_MENTIONS = f"""
+    SELECT line, jsonb_object_agg(typed, coalesce(by_handle.id, by_id.id)) AS mentions
+    FROM staged CROSS JOIN unnest(mentioned, meant) AS mention (typed, name)
+        LEFT JOIN users by_handle
+            ON left(name, 1) = '{BY_HANDLE}' AND lower(by_handle.handle) = lower(substr(name, 2))
+        LEFT JOIN users by_id
+            ON left(name, 1) = '{BY_EXTERNAL_ID}' AND by_id.external_id = substr(name, 2)
+    WHERE mentioned IS NOT NULL AND (by_id.id IS NOT NULL OR by_handle.id IS NOT NULL AND (
+        :reuse_names OR name = :owner OR NOT {was_deleted(BY_HANDLE, "substr(name, 2)")}))
+    GROUP BY line
+"""
+
 
 async def plan(work: Workspace, source: str) -> int:
     await match_accounts(work, "author", "reply_to_author")
@@ -130,6 +163,9 @@ async def plan(work: Workspace, source: str) -> int:
     await _number(work, source)
     await _link(work, source)
     await _thread(work)
+    options = work.options
+    owner = owner_name(options.owner or "")
+    await work.derive("mentioning", _MENTIONS, reuse_names=options.reuse_names, owner=owner)
     added, relinked = await work.count("numbered WHERE is_new"), await work.count("relinked")
     work.report.count("posts added", added)
     work.report.count("already there", await work.count("numbered WHERE NOT is_new"))
@@ -178,6 +214,10 @@ async def _link(work: Workspace, source: str) -> None:
             outcome,
             f"SELECT line, {column} FROM linked WHERE {column} IS NOT NULL AND {column}_id IS NULL",
         )
+    await work.note(
+        "replies kept off others' home timelines: no such parent",
+        f"SELECT line, reply_to FROM linked WHERE reply_to_id = {_STAND_IN}",
+    )
 
 
 async def _thread(work: Workspace) -> None:

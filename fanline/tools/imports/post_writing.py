@@ -19,11 +19,12 @@ _NEW_REPOSTS = """
 """
 _WRITES = (
     """INSERT INTO posts (id, author_id, text, media_json, metadata_json, reply_to_id,
-                          reply_to_author_id, quote_of_id, repost_of_id)
+                          reply_to_author_id, quote_of_id, repost_of_id, mentions)
        SELECT numbered.id, numbered.author_id, text, media_json, metadata_json, reply_to_id,
               CASE WHEN reply_to_id IS NOT NULL THEN reply_to_author_id END,
-              quote_of_id, repost_of_id
+              quote_of_id, repost_of_id, mentions
        FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
+           LEFT JOIN mentioning USING (line)
        WHERE numbered.is_new ORDER BY numbered.id""",
     """INSERT INTO post_index (author_id, id, is_reply)
        SELECT numbered.author_id, numbered.id, reply_to_id IS NOT NULL
@@ -33,7 +34,8 @@ _WRITES = (
        FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
        WHERE numbered.is_new AND tag_ids IS NOT NULL AND reply_to_id IS NULL ORDER BY 1, 2""",
     """INSERT INTO replies (post_id, parent_id, author_id, root_id)
-       SELECT id, parent_id, author_id, root_id FROM threaded ORDER BY id""",
+       SELECT id, parent_id, author_id, root_id FROM threaded ORDER BY id
+       ON CONFLICT (post_id) DO UPDATE SET parent_id = excluded.parent_id""",
     f"INSERT INTO reposts (original_id, author_id, post_id, original_author_id) {_NEW_REPOSTS}",
     """UPDATE posts SET quote_of_id = coalesce(posts.quote_of_id, relinked.quote_of_id),
            reply_to_id = CASE WHEN gains_parent THEN relinked.reply_to_id
@@ -47,7 +49,7 @@ _WRITES = (
     """DELETE FROM post_tags USING relinked
        WHERE gains_parent AND (post_tags.author_id, post_id) = (relinked.author_id, relinked.id)""",
     """UPDATE replies SET root_id = threaded.root_id FROM threaded JOIN relinked USING (id)
-       WHERE replies.root_id = threaded.id""",
+       WHERE replies.root_id = threaded.head""",
 )
 _REMEMBER = """
     INSERT INTO imported_posts (source, old_id, post_id)

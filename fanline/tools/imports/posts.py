@@ -9,11 +9,12 @@ import msgspec
 
 from fanline.base.errors import BadUserInput, CommandFailed
 from fanline.base.ids import UNIX_EPOCH, parse_post_id
+from fanline.base.text.mentions import handles_in
 from fanline.base.text.tags import tag_ids_in
-from fanline.base.validation import check_text, is_blank
+from fanline.base.validation import check_text, is_blank, is_storable
 from fanline.model.post_rules import MAX_TEXT_CHARACTERS, Media, check_media, encode_media
 from fanline.tools.imports import fields, post_plan, post_writing
-from fanline.tools.imports.accounts import owner_name
+from fanline.tools.imports.fields import owner_name
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.options import AccountKey
 from fanline.tools.imports.reading import columns
@@ -32,7 +33,7 @@ class PostsImporter(Importer):
     staged_columns = """old_id text COLLATE "C", author text COLLATE "C", unix_ms bigint, text text,
         media_json text, metadata_json text, reply_to text COLLATE "C",
         reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C",
-        tag_ids bigint[]"""
+        is_reply boolean, root text COLLATE "C", tag_ids bigint[], mentioned text[], meant text[]"""
     label = "coalesce(old_id, text)"
     tables = "users, posts, post_index, post_tags, replies, reposts, post_counts, imported_posts"
     id_map = """
@@ -49,7 +50,7 @@ class PostsImporter(Importer):
             raise CommandFailed("A Twitter archive is one person's. Say whose with --as HANDLE.")
         source = self.options.source or "twitter"
         self.options = replace(self.options, source=source, long_posts=True)
-        return read_tweets(path, report)
+        return read_tweets(path, self.options, report)
 
     def parse(self, line: int, values: Values) -> Row:
         owner, by = self.options.owner, self.options.by
@@ -62,10 +63,10 @@ class PostsImporter(Importer):
         start = (line, old_id, author, (created_at - UNIX_EPOCH) // _MILLISECOND)
         if repost_of := fields.identifier(values, "repost_of"):
             # Whatever text such a row has is a copy of the original's.
-            return *start, "", None, None, None, None, None, repost_of, None
+            return *start, "", *[None] * 5, repost_of, *[None] * 5
         text, media = fields.text(values, "text") or "", _media(values)
         self._check_content(text, media, old_id)
-        reply_to = fields.identifier(values, "reply_to")
+        reply_to, mentions = fields.identifier(values, "reply_to"), _mentions(values, text)
         return (
             *start,
             text,
@@ -75,8 +76,16 @@ class PostsImporter(Importer):
             reply_to and fields.optional_account(values, "reply_to_author", AccountKey.HANDLE),
             fields.identifier(values, "quote_of"),
             None,
+            fields.flag(values, "is_reply"),
+            fields.identifier(values, "conversation_root"),
             list(tag_ids_in(text)) or None,
+            list(mentions) or None,
+            list(mentions.values()) or None,
         )
+
+    def parse_withheld(self, line: int, values: Values) -> Row:
+        """Its id alone, so that the replies to it stay replies."""
+        return line, fields.identifier(values, "id"), *[None] * 14
 
     def _check_content(self, text: str, media: list[Media], old_id: str | None) -> None:
         if not media and is_blank(text):
@@ -95,6 +104,22 @@ class PostsImporter(Importer):
 
     async def apply(self, work: Workspace) -> None:
         await post_writing.write(work, self.options.source or DEFAULT_SOURCE)
+
+
+def _mentions(values: Values, text: str) -> dict[str, str]:
+    """The account that each handle in the text means, named as in `fields`."""
+    handles = handles_in(text)
+    if (stated := fields.json_value(values, "mentioned_accounts")) is None:
+        return {handle: fields.BY_HANDLE + handle for handle in handles}
+    if not isinstance(stated, dict) or not all(map(_is_account, stated.values())):
+        raise fields.BadRow("mentioned_accounts", 'must be like {"ada": "@ada", "bo": "=17"}')
+    meant = {handle.lower(): account for handle, account in stated.items()}
+    return {handle: meant[handle] for handle in handles if handle in meant}
+
+
+def _is_account(value: object) -> bool:
+    signs = (fields.BY_HANDLE, fields.BY_EXTERNAL_ID)
+    return isinstance(value, str) and value.startswith(signs) and is_storable(value)
 
 
 def _media(values: Values) -> list[Media]:

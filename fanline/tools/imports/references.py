@@ -1,5 +1,6 @@
 """Finds the posts that old ids stand for."""
 
+from fanline.base.ids import IMPORTED_BIT
 from fanline.tools.imports.workspace import Workspace
 
 DEFAULT_SOURCE = "default"
@@ -9,6 +10,11 @@ def fanline_id(column: str) -> str:
     """SQL for the number in one of Fanline's own post ids, or null for any other text."""
     return f"""CASE WHEN {column} LIKE 'p%' AND {column} ~ '^p[0-8][0-9]{{18}}$'
                     THEN CAST(substr({column}, 2) AS bigint) END"""
+
+
+def gone_post(old_id: str) -> str:
+    """SQL for the id that stands for an exported post that is gone. No import hands it out."""
+    return f"({fanline_id(old_id)}) & ~{IMPORTED_BIT}"
 
 
 def existing_posts(old_ids: str) -> str:

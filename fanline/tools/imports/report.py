@@ -13,6 +13,10 @@ _COLUMNS_SHOWN = 100
 _VALUE_LENGTH_SHOWN = 60
 
 
+class NothingUsable(CommandFailed):
+    """The file has rows, and every one of them was left out."""
+
+
 class Report:
     """Keeps counts and the first examples. The full list goes to `file`, as CSV."""
 
@@ -39,7 +43,7 @@ class Report:
         self._write(line, outcome, value)
 
     def note_ignored_columns(self, names: Iterable[str], columns: Iterable[str | None]) -> None:
-        """One such as `visibility` or `deleted_at` may mean that rows should not be imported."""
+        """One of them may mean that rows should not be imported."""
         ignored = self._ignored_columns
         for name, column in zip(names, columns, strict=True):
             is_new = column is None and name.strip() and quoted(name) not in ignored
@@ -58,6 +62,12 @@ class Report:
             heading = f"Nothing was imported: the file has {rows}."
             advice = "Mend the file, or pass --skip-bad-rows. --report FILE lists every row."
             raise CommandFailed("\n".join([heading, *self._bad_rows, advice]))
+
+    def stop_if_all_left_out(self) -> None:
+        """For an import that is to change nothing."""
+        if not self.counts["already there"] and (self.bad_row_count or self.counts.total()):
+            heading = "Nothing was imported: none of the file's rows could be used."
+            raise NothingUsable(f"{heading}\n{self.summary()}")
 
     def summary(self) -> str:
         lines = []

@@ -16,15 +16,19 @@ from fanline.stores.postgres.database import DEADLOCK, advisory_key
 from fanline.stores.postgres.engines import connect, make_engine
 from fanline.stores.services import Services
 from fanline.stores.system_state import MAX_AGE_SECONDS, start_generation
+from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import require_owner
 from fanline.tools.imports.files import replacing
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.progress import ImportProgress
+from fanline.tools.imports.reading.archives import is_archive
 from fanline.tools.imports.reading.lines import read_lines
+from fanline.tools.imports.reading.marks import find_mark
 from fanline.tools.imports.reading.records import Record, read_records
-from fanline.tools.imports.reading.twitter import is_archive
 from fanline.tools.imports.report import Report
 from fanline.tools.imports.workspace import Row, Workspace
+
+WITHHELD = "rows skipped: marked as deleted or not public"
 
 _ROWS_PER_COPY = 2000
 # Below this, autovacuum is soon enough, and a large table is not worth going through.
@@ -61,7 +65,10 @@ def _open(
 ) -> Iterator[Record]:
     if is_archive(path):
         return importer.read_archive(path, report)
+    importer.note_file_name(path.name)
     file = files.enter_context(path.open("rb"))
+    if path.suffix == ".jsonl" and not file.peek(1):
+        return iter(())  # An export of no rows. Any other empty file is a step that failed.
     progress.follow(file)
     lines = files.enter_context(closing(read_lines(file, importer.options.encoding)))
     return read_records(lines, importer.shape, importer.options, report)
@@ -86,10 +93,13 @@ async def _load(
             await _stage(work, _parsed(importer, records, report), progress)
             progress.step("Matching")
             await work.run(f"SELECT pg_advisory_xact_lock({advisory_key('imports')})")
-            changed = await importer.plan(work) + report.counts["accounts created"]
+            changed = await importer.plan(work)
             await work.report_set_aside(importer.label)
             if not options.skip_bad_rows:
                 report.stop_at_bad_rows()
+            if not changed:
+                report.stop_if_all_left_out()
+            changed += report.counts["accounts created"]
             if options.dry_run:
                 await connection.rollback()
                 return 0
@@ -110,9 +120,19 @@ async def _load(
 
 
 def _parsed(importer: Importer, records: Iterator[Record], report: Report) -> Iterator[Row]:
+    marks, public = importer.shape.marks, importer.options.public
     for line, values in records:
         try:
-            yield importer.parse(line, values)
+            mark = None
+            if not marks.keys().isdisjoint(values):
+                cells = fields.marks(values, [name for name in values if name and name in marks])
+                mark = find_mark(marks, cells, public)
+            if mark is None:
+                yield importer.parse(line, values)
+                continue
+            report.note(line, WITHHELD, mark)
+            if row := importer.parse_withheld(line, values):
+                yield row
         except BadUserInput as error:
             report.refuse(line, str(error))
 

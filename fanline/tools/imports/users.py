@@ -1,11 +1,12 @@
 """Imports accounts: creates the new ones, and brings the others up to date."""
 
+from fanline.base.validation import check_identifier, is_blank
 from fanline.model import account_rules
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import DELETED, lock_accounts, was_deleted
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.reading import columns
-from fanline.tools.imports.reading.records import Values
+from fanline.tools.imports.reading.records import FROM_JSON, Values
 from fanline.tools.imports.report import quoted
 from fanline.tools.imports.workspace import Row, Workspace
 
@@ -70,8 +71,10 @@ class UsersImporter(Importer):
         handle = (fields.text(values, "handle") or "").strip().removeprefix("@")
         if account_rules.lookup_handle(handle) != handle.lower():
             raise fields.BadRow("handle", f"{quoted(handle)} is not 1 to 30 of A-Z, a-z, 0-9 and _")
-        if display_name := (fields.text(values, "display_name") or "").strip():
-            account_rules.check_display_name(display_name)
+        display_name = fields.text(values, "display_name") or ""
+        if FROM_JSON not in values:
+            display_name = display_name.strip()
+        account_rules.check_display_name(display_name)
         if bio := fields.text(values, "bio"):
             account_rules.check_bio(bio)
         if avatar_url := fields.word(values, "avatar_url"):
@@ -79,8 +82,8 @@ class UsersImporter(Importer):
         return (
             line,
             handle,
-            fields.identifier(values, "external_id"),
-            display_name or None,
+            _external_id(values),
+            None if is_blank(display_name) else display_name,
             bio or None,
             avatar_url,
             fields.metadata(values),
@@ -112,3 +115,11 @@ class UsersImporter(Importer):
         await work.run(_INSERT)
         await lock_accounts(work, f"SELECT account_id FROM {_CHANGED}")
         await work.run(_UPDATE)
+
+
+def _external_id(values: Values) -> str | None:
+    """An application may have made up any string, and JSON gives it exactly."""
+    if FROM_JSON in values and isinstance(exact := values.get("external_id"), str) and exact:
+        check_identifier("external_id", exact)
+        return exact
+    return fields.identifier(values, "external_id")

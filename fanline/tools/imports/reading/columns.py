@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fanline.base.errors import CommandFailed
+from fanline.tools.imports.reading.marks import ANY_ROW, FOLLOW, POST, Mark
 
 _DATE = "date time timestamp created datetime inserted_at"
 _ONE_PERSON = " For one person's file, pass --as HANDLE."
@@ -21,6 +22,8 @@ class Shape:
     order: tuple[str, ...]
     least_cells: int
     hint: str = ""
+    # Further columns, each under its one name, that can keep a row out.
+    marks: Mapping[str, Mark] = field(default_factory=lambda: ANY_ROW)
 
 
 def _account(column: str, others: str) -> dict[str, str]:
@@ -60,16 +63,20 @@ FOLLOWS = Shape(
     order=("follower", "followee"),
     least_cells=2,
     hint=_ONE_PERSON,
+    marks=FOLLOW,
 )
 # The list of one person, as Mastodon exports it.
 FOLLOWING = Shape(
     names={
         **_account("followee", "account_address followed following handle username account"),
+        "kind": "",
         "show_reposts": "show_boosts",
+        "hide_notifications": "",
     },
     required=(("followee", "followee_id"),),
     order=("followee", "show_reposts"),
     least_cells=1,
+    marks=FOLLOW,
 )
 POSTS = Shape(
     names={
@@ -79,6 +86,9 @@ POSTS = Shape(
         "created_at": f"posted_at published_at {_DATE}",
         "reply_to": "reply_to_id in_reply_to in_reply_to_id in_reply_to_status_id parent_id",
         "reply_to_author": "",
+        "is_reply": "",
+        "conversation_root": "",
+        "mentioned_accounts": "",
         "quote_of": "quote_of_id quoted_status_id",
         "repost_of": "repost_of_id reblog_of_id retweet_of retweeted_status_id",
         "media": "media_urls media_url",
@@ -88,8 +98,9 @@ POSTS = Shape(
     order=("author", "text", "created_at"),
     least_cells=3,
     hint=_ONE_PERSON,
+    marks=POST,
 )
-OWN_POSTS = Shape(POSTS.names, (("text",), ("created_at",)), ("text", "created_at"), 2)
+OWN_POSTS = Shape(POSTS.names, (("text",), ("created_at",)), ("text", "created_at"), 2, marks=POST)
 LIKES = Shape(
     names={**_account("user", _AUTHOR), "post": "post_id status_id tweet_id", "created_at": _DATE},
     required=(("user", "user_id"), ("post",)),
@@ -106,12 +117,12 @@ class Columns:
         self.order: list[str | None] | None = None
         self._known = {
             _plain(name): (column, rank)
-            for column, others in shape.names.items()
+            for column, others in (dict.fromkeys(shape.marks, "") | dict(shape.names)).items()
             for rank, name in enumerate([column, *others.split()])
         }
         entries = [entry.partition("=") for entry in option.split(",")] if option else []
         for column, _, name in entries:
-            if column.strip() not in (*shape.names, "-"):
+            if column.strip() not in (*shape.names, *shape.marks, "-"):
                 known = ", ".join(shape.names)
                 raise CommandFailed(f"--columns: there is no {column!r}. The columns are {known}.")
             if name:

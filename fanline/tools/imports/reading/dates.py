@@ -20,6 +20,8 @@ _MAX_LENGTH = 64
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _SHORT_PARTS = re.compile(r"(?<![\d:./-])(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)(?![\d:])")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[/.年년] ?(\d\d?) ?[/.月월] ?(\d\d?)[.日일]?\s*")
+# After a date, 11.35 is a time of day.
+_DOTTED_TIME = re.compile(r"(?<=\d)(,? +|T)(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.:/])")
 # dateutil reads GMT+9 as POSIX does, nine hours behind.
 _ZONE_BEFORE_OFFSET = re.compile(r"(GMT|UTC)(?=[+-])")
 
@@ -46,6 +48,7 @@ class DateReader:
         return moment
 
     def _from_text(self, text: str) -> datetime:
+        text = _DOTTED_TIME.sub(lambda time: f" {time[2]}:{time[3]}:{time[4] or '00'}", text)
         with suppress(ValueError):
             return datetime.fromisoformat(text)
         text = _YEAR_FIRST.sub(r"\1-\2-\3 ", _ZONE_BEFORE_OFFSET.sub("", text))

@@ -1,6 +1,7 @@
 """Works out from a table's first lines its separator, its columns and where its data starts."""
 
 import csv
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,9 @@ from fanline.tools.imports.reading.lines import NumberedLine
 
 # Titles and export details take a few rows. Further down, a row like a header is data.
 _MAX_ROWS_ABOVE_HEADER = 10
+
+_WORDS = re.compile(r"[^\W\d][\w .-]*")
+_NO_WORD = re.compile(r"[\d\s:./+TZ-]+$|\S*@")
 
 _Row = tuple[int, list[str]]
 
@@ -41,6 +45,8 @@ def find_layout(
     if order is None and rows:
         _refuse_unknown_header(rows, columns)
     titles = _titles(rows, dialect, least)
+    if order and rows and not columns.missing(columns.recognise(rows[0][1])):
+        titles = rows[:1]  # A header, which the given order overrules.
     first_line = titles[-1][0] + 1 if titles else 1
     return Layout(dialect, order or list(columns.shape.order), first_line, titles)
 
@@ -72,8 +78,14 @@ def _commented_header(head: list[NumberedLine], columns: Columns) -> list[str | 
         for separator in SEPARATORS if is_comment(line) else ():
             found = columns.recognise(line.strip().lstrip("# ").split(separator))
             if None not in found and not columns.missing(found):
-                return found
+                # It gives the order only: without the comment, `FromNodeId` would be a handle.
+                return [_without_id(column, columns) for column in found]
     return None
+
+
+def _without_id(column: str | None, columns: Columns) -> str | None:
+    bare = (column or "").removesuffix("_id")
+    return bare if bare in columns.shape.names else column
 
 
 def _fit(rows: list[_Row], dialect: Dialect, least: int) -> tuple[int, ...]:
@@ -105,15 +117,22 @@ def _refuse_unknown_header(rows: list[_Row], columns: Columns) -> None:
     index = next(index for index, (_, cells) in enumerate(rows) if width(cells) >= usual)
     (number, first), below = rows[index], rows[index + 1 :]
     found = columns.recognise(first)
-    words_above_numbers = (
-        len(below) > 1
-        and not any(character.isdigit() for character in "".join(first))
-        and all(cell.strip().isdigit() for _, cells in below for cell in cells[:2])
-    )
-    if (any(found) or words_above_numbers) and (missing := columns.missing(found)):
+    looks_named = any(column in columns.shape.names for column in found)
+    if (looks_named or _stands_out(first, below)) and (missing := columns.missing(found)):
         raise CommandFailed(
             f"Line {number} looks like a header, but has no column for {missing}. Say which it is "
             f"with --columns {missing.split()[0]}=NAME or, if the line is data, give the order "
             f"with --columns {','.join(columns.shape.order)}. If it is a title, start it with #."
             f"{columns.shape.hint}"
         )
+
+
+def _stands_out(first: list[str], below: list[_Row]) -> bool:
+    """Whether the row has a word where all others have a number, an address or a date."""
+    differs = [
+        bool(_WORDS.fullmatch(top.strip()))
+        and all(_NO_WORD.match(cell.strip()) for cell in column if cell.strip())
+        and any(map(str.strip, column))
+        for top, *column in zip(first, *(cells for _, cells in below), strict=False)
+    ]
+    return any(differs) if len(below) > 1 else all(differs)

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Generator
 
 from fanline.base.errors import CommandFailed
+from fanline.tools.imports.reading.formats import refuse_other_formats
 
 # Far above any real row. A file without line ends must not be read into memory whole.
 MAX_LINE_LENGTH = 1_000_000
@@ -27,6 +28,7 @@ def read_lines(file: io.BufferedReader, encoding: str) -> Generator[NumberedLine
             while line := text.readline(MAX_LINE_LENGTH):
                 number += 1
                 if len(line) == MAX_LINE_LENGTH:
+                    refuse_other_formats(line)
                     raise CommandFailed(
                         f"Line {number} has {MAX_LINE_LENGTH:,} characters or more."
                     )

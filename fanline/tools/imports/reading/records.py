@@ -1,7 +1,7 @@
 """Reads a table or JSON Lines as records: a line number, and values by column."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 
@@ -11,12 +11,24 @@ from fanline.base.errors import CommandFailed
 from fanline.tools.imports.options import ImportOptions
 from fanline.tools.imports.reading.cells import SPACES, find_escape, is_comment, width
 from fanline.tools.imports.reading.columns import Columns, Shape
+from fanline.tools.imports.reading.formats import refuse_other_formats
 from fanline.tools.imports.reading.layout import Layout, find_layout
 from fanline.tools.imports.reading.lines import NumberedLine
 from fanline.tools.imports.report import Report
 
 _HEAD_LINES = 50  # Enough rows to tell the separator by.
 _FREE_TEXT = ("text", "display_name", "bio")
+# What MySQL, R, pandas and spreadsheets write for no value.
+NULL_WORDS = frozenset(
+    ("NULL", "null", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "undefined")
+)
+# Where such a word could be meant: someone may be called Nan, or answer "None".
+_MAY_BE_ANY_WORD = (*_FREE_TEXT, "handle", "follower", "followee", "author", "user")
+# How mongoexport writes what JSON has no type for.
+_MONGO_TYPES = ("$oid", "$date", "$numberLong", "$numberInt")
+
+FROM_JSON = "from JSON"
+"""A key in the values of a JSON record, whose strings no spreadsheet has padded or rounded."""
 
 Values = dict[str | None, object]
 Record = tuple[int, Values]
@@ -38,12 +50,9 @@ def read_records(
         raise CommandFailed(
             f"Line {number} has NUL bytes. If the file is UTF-16 text, pass --encoding utf-16."
         )
-    if line.strip() == "[" or line.lstrip().startswith("[{"):
-        raise CommandFailed(
-            "The file is one JSON array. Make JSON Lines of it: jq -c '.[]' FILE > FILE.jsonl"
-        )
+    refuse_other_formats("".join(text for at, text in head if number <= at < number + 3))
     if line.lstrip().startswith(('{"', '{ "', "{}", "//")):
-        return _json_records(chain(head, lines), columns, report)
+        return _json_records(chain(head, lines), columns, options.null, report)
     layout = find_layout(head, columns, quotes=not options.no_quotes, escapes=bool(options.escapes))
     for number, cells in layout.titles:
         report.note(number, "title rows ignored", " ".join(cells).strip())
@@ -52,7 +61,7 @@ def read_records(
         report.remarks.append(f"No header row: the columns were read as {order}.")
     if layout.header:
         report.note_ignored_columns(layout.header, layout.columns)
-    records = _table_records(chain(head, lines), layout, report)
+    records = _table_records(chain(head, lines), layout, options.null, report)
     if layout.dialect.separator == "\t" and options.escapes is None:
         return _without_escapes(records, report)
     return records
@@ -74,7 +83,7 @@ def _without_escapes(records: Iterator[Record], report: Report) -> Iterator[Reco
 
 
 def _json_records(
-    lines: Iterator[NumberedLine], columns: Columns, report: Report
+    lines: Iterator[NumberedLine], columns: Columns, null: Sequence[str], report: Report
 ) -> Iterator[Record]:
     @lru_cache(maxsize=64)
     def recognise(keys: tuple[str, ...]) -> list[str | None]:
@@ -91,11 +100,21 @@ def _json_records(
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             report.refuse(number, f"not a JSON object on one line: {error}")
         else:
-            yield number, dict(zip(recognise(tuple(values)), values.values(), strict=True))
+            record: Values = {FROM_JSON: True}
+            for column, value in zip(recognise(tuple(values)), values.values(), strict=True):
+                plain = value if column == "metadata" else _plain_value(value)
+                record[column] = None if plain in null else plain
+            yield number, record
+
+
+def _plain_value(value: object) -> object:
+    while isinstance(value, dict) and len(value) == 1 and next(iter(value)) in _MONGO_TYPES:
+        [value] = value.values()
+    return value
 
 
 def _table_records(
-    lines: Iterator[NumberedLine], layout: Layout, report: Report
+    lines: Iterator[NumberedLine], layout: Layout, null: Sequence[str], report: Report
 ) -> Iterator[Record]:
     split, columns = layout.dialect.split, layout.columns
     # Where nothing says how many cells there are, more after a date or a name are extra columns.
@@ -130,4 +149,15 @@ def _table_records(
                 "needs quotes, and --columns takes - for a column to ignore",
             )
             continue
-        yield number, dict(zip(columns, cells, strict=False))
+        if null:
+            cells = ["" if cell.strip() in null else cell for cell in cells]
+        values: Values = dict(zip(columns, cells, strict=False))
+        if not null and not NULL_WORDS.isdisjoint(cells):
+            _point_out_null_words(number, values, report)
+        yield number, values
+
+
+def _point_out_null_words(number: int, values: Values, report: Report) -> None:
+    for column in _MAY_BE_ANY_WORD:
+        if (cell := str(values.get(column, ""))) in NULL_WORDS:
+            report.note(number, "cells kept as text that may mean empty: see --null", cell)

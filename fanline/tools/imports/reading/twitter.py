@@ -1,31 +1,32 @@
-"""Reads a Twitter archive, zipped or not, as the records that a table would give."""
+"""Reads a Twitter archive as the records that a table would give."""
 
 import html
 import re
-import zipfile
-import zlib
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import suppress
 from datetime import datetime
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
-import ijson
 import msgspec
 
 from fanline.base.errors import CommandFailed
+from fanline.tools.imports.fields import BY_EXTERNAL_ID, owner_name
+from fanline.tools.imports.options import AccountKey, ImportOptions
+from fanline.tools.imports.reading.archives import read_items
 from fanline.tools.imports.reading.records import Record, Values
 from fanline.tools.imports.report import Report
 
-_DATA_FILE = re.compile(r"(?P<subject>[a-z_-]+?)s?(?:-part(?P<part>\d+))?\.js")
 _SHORT_LINK = re.compile(r"https?://t\.co/[A-Za-z0-9]+")
 _TWEET_AT_THE_END = re.compile(r"https://(?:mobile\.)?(?:twitter|x)\.com/\w+/status/(\d+)\S*$")
-_MAX_PREFIX_BYTES = 200  # window.YTD.tweets.part0 =
+_ADDRESSEES = re.compile(r"(?:@\w+ )*")
 _LEFT_OUT = {
-    "note-tweet": "long posts were imported in their shortened form only",
     "community-tweet": "community posts were left out",
     "twitter-circle-tweet": "Circle posts were left out",
 }
+# A long post's two entries share no id. They have the same start, and almost the same time.
+_SECONDS_APART = (0, -1, 1, -2, 2)
+_CHARACTERS_COMPARED = 40
 
 
 class _Link(msgspec.Struct):
@@ -36,9 +37,28 @@ class _Link(msgspec.Struct):
     type: str = "photo"
 
 
+class _Mention(msgspec.Struct):
+    screen_name: str = ""
+    id_str: str | None = None
+
+
 class _Entities(msgspec.Struct):
     urls: list[_Link] = []
     media: list[_Link] = []
+    user_mentions: list[_Mention] = []
+
+
+class _Edits(msgspec.Struct, rename="camel"):
+    """The list of versions is under `initial` in the first one, and deeper in the others."""
+
+    edit_tweet_ids: list[int] = []
+    initial: "_Edits | None" = None
+    edit: "_Edits | None" = None
+    edit_control_initial: "_Edits | None" = None
+
+    def versions(self) -> list[int]:
+        inner = self.initial or self.edit or self.edit_control_initial
+        return inner.versions() if inner else self.edit_tweet_ids
 
 
 class _Tweet(msgspec.Struct):
@@ -51,53 +71,136 @@ class _Tweet(msgspec.Struct):
     in_reply_to_status_id: str | int | None = None
     entities: _Entities = msgspec.field(default_factory=_Entities)
     extended_entities: _Entities = msgspec.field(default_factory=_Entities)
+    edit_info: _Edits = msgspec.field(default_factory=_Edits)
 
 
-def is_archive(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (".zip", ".js")
+class _NoteLink(msgspec.Struct, rename="camel"):
+    short_url: str
+    expanded_url: str
 
 
-def read_tweets(path: Path, report: Report) -> Iterator[Record]:
+class _NoteText(msgspec.Struct):
+    text: str
+    urls: list[_NoteLink] = []
+
+
+class _Note(msgspec.Struct, rename="camel"):
+    created_at: datetime
+    core: _NoteText
+
+
+class _Archive:
+    """What the rest of an archive says about its tweets."""
+
+    def __init__(self, path: Path, options: ImportOptions) -> None:
+        self._by = options.by
+        self._own_names = {
+            str(account.get("username")): owner_name(options.owner or "")
+            for account in read_items(path, "account")
+            if isinstance(account, dict)
+        }
+        self.notes: defaultdict[int, list[_NoteText]] = defaultdict(list)
+        for item in read_items(path, "note-tweet"):
+            try:
+                note = msgspec.convert(item, _Note)
+            except msgspec.ValidationError as error:
+                raise CommandFailed(f"note-tweet.js has an unknown form: {error}") from None
+            self.notes[int(note.created_at.timestamp())].append(note.core)
+        self.last_versions: dict[str | None, str] = {}
+        for item in read_items(path, "tweet", required=True):
+            with suppress(msgspec.ValidationError):  # The second reading reports it.
+                self._note_versions(_as_tweet(item).edit_info.versions())
+
+    def _note_versions(self, versions: list[int]) -> None:
+        for earlier in sorted(versions)[:-1]:
+            known = int(self.last_versions.get(str(earlier), 0))
+            self.last_versions[str(earlier)] = str(max(known, *versions))
+
+    def as_post(self, tweet: _Tweet) -> Values:
+        media = tweet.extended_entities.media or tweet.entities.media
+        targets = {link.url: link.expanded_url or link.url for link in tweet.entities.urls}
+        # A photo's link only stands for the photo. A video has a still here, and keeps its link.
+        targets |= {one.url: "" if one.type == "photo" else one.expanded_url or "" for one in media}
+        # Entities first: a link's `&copy=1` is no entity.
+        text = html.unescape(tweet.full_text or tweet.text)
+        created_at = _iso_date(tweet.created_at)
+        if note := self._take_note(created_at, text):
+            text = _split_addressees(text)[0] + _split_addressees(note.text)[1]
+            targets |= {link.short_url: link.expanded_url for link in note.urls}
+        text = _SHORT_LINK.sub(lambda link: targets.get(link[0], link[0]), text).strip()
+        quote = _TWEET_AT_THE_END.search(text) if not media else None
+        parent = str(tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id or "")
+        return {
+            "id": tweet.id_str or tweet.id,
+            "text": text,
+            "created_at": created_at,
+            "reply_to": self.last_versions.get(parent, parent),
+            "is_reply": bool(parent),
+            "quote_of": self.last_versions.get(quote[1], quote[1]) if quote else None,
+            "media": [{"url": one.media_url_https, "alt_text": one.ext_alt_text} for one in media],
+            "mentioned_accounts": self._mentioned(tweet.entities.user_mentions),
+        }
+
+    def _take_note(self, created_at: str, text: str) -> _NoteText | None:
+        with suppress(ValueError):
+            second = int(datetime.fromisoformat(created_at).timestamp())
+            for apart in _SECONDS_APART:
+                for note in self.notes.get(second + apart, ()):
+                    if _start(note.text) == _start(text):
+                        self.notes[second + apart].remove(note)
+                        return note
+        return None
+
+    def _mentioned(self, mentions: list[_Mention]) -> dict[str, str] | None:
+        """A name on Twitter is someone else's here, unless `--by` says otherwise."""
+        if self._by is AccountKey.HANDLE:
+            return None
+        by_id = {one.screen_name: BY_EXTERNAL_ID + one.id_str for one in mentions if one.id_str}
+        return (by_id if self._by else {}) | self._own_names
+
+
+def read_tweets(path: Path, options: ImportOptions, report: Report) -> Iterator[Record]:
     report.unit = "tweet"
-    for number, item in enumerate(_items(path, "tweet", required=True), 1):
+    archive = _Archive(path, options)
+    for number, item in enumerate(read_items(path, "tweet"), 1):
         try:
-            tweet = msgspec.convert(item, _Tweet)
-            post = _as_post(tweet)
+            tweet = _as_tweet(item)
         except msgspec.ValidationError as error:
             report.refuse(number, f"not a tweet: {error}")
             continue
+        post = archive.as_post(tweet)
+        old_id = str(post["id"])
         if (tweet.full_text or tweet.text).startswith("RT @"):
             outcome = "retweets skipped: an archive does not hold their originals"
-            report.note(number, outcome, str(post["id"]))
+            report.note(number, outcome, old_id)
+        elif old_id in archive.last_versions:
+            report.note(number, "earlier versions of edited tweets skipped", old_id)
         else:
             yield number, post
+    unmatched = sum(map(len, archive.notes.values()))
+    report.count("long texts in note-tweet.js were left out: no tweet matches", unmatched)
     for subject, outcome in _LEFT_OUT.items():
-        report.count(f"{outcome} ({subject}.js)", sum(1 for _ in _items(path, subject)))
+        report.count(f"{outcome} ({subject}.js)", sum(1 for _ in read_items(path, subject)))
 
 
 def read_following(path: Path, report: Report) -> Iterator[Record]:
     report.unit = "entry"
-    for number, item in enumerate(_items(path, "following", required=True), 1):
+    for number, item in enumerate(read_items(path, "following", required=True), 1):
         yield number, {"followee_id": item.get("accountId") if isinstance(item, dict) else None}
 
 
-def _as_post(tweet: _Tweet) -> Values:
-    media = tweet.extended_entities.media or tweet.entities.media
-    targets = {link.url: link.expanded_url or link.url for link in tweet.entities.urls}
-    # A photo's link only stands for the photo. A video has a still here, and keeps its link.
-    targets |= {item.url: "" if item.type == "photo" else item.expanded_url or "" for item in media}
-    # Entities first: a link's `&copy=1` is no entity.
-    text = html.unescape(tweet.full_text or tweet.text)
-    text = _SHORT_LINK.sub(lambda link: targets.get(link[0], link[0]), text).strip()
-    quote = _TWEET_AT_THE_END.search(text) if not media else None
-    return {
-        "id": tweet.id_str or tweet.id,
-        "text": text,
-        "created_at": _iso_date(tweet.created_at),
-        "reply_to": tweet.in_reply_to_status_id_str or tweet.in_reply_to_status_id,
-        "quote_of": quote[1] if quote else None,
-        "media": [{"url": item.media_url_https, "alt_text": item.ext_alt_text} for item in media],
-    }
+def _as_tweet(item: object) -> _Tweet:
+    return msgspec.convert(item, _Tweet, strict=False)
+
+
+def _split_addressees(text: str) -> tuple[str, str]:
+    """A reply starts with the names of those it answers, which its long text leaves out."""
+    rest = _ADDRESSEES.sub("", text, count=1)
+    return text.removesuffix(rest), rest
+
+
+def _start(text: str) -> str:
+    return "".join(_SHORT_LINK.sub("", _split_addressees(text)[1]).split())[:_CHARACTERS_COMPARED]
 
 
 def _iso_date(text: str) -> str:
@@ -105,51 +208,3 @@ def _iso_date(text: str) -> str:
         return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y").isoformat()
     except ValueError:
         return text
-
-
-def _items(path: Path, subject: str, *, required: bool = False) -> Iterator[object]:
-    """The entries of `subject.js` and of each of its parts, one at a time."""
-    current = path.name
-    try:
-        with ExitStack() as stack:
-            root: Traversable = path.parent if path.suffix.lower() == ".js" else path
-            if not root.is_dir():
-                root = zipfile.Path(stack.enter_context(zipfile.ZipFile(path)))
-            parts = _parts(root, subject, depth=0 if path.suffix.lower() == ".js" else 2)
-            if required and not parts:
-                raise CommandFailed(f"{path} is no Twitter archive with {subject} files in data/.")
-            for part in parts:
-                current = part.name
-                yield from _entries(part)
-    except (
-        ijson.JSONError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        UnicodeError,
-    ) as error:
-        cause = str(error).partition("\n")[0]
-        raise CommandFailed(f"{current} is damaged or cannot be read: {cause}") from None
-
-
-def _parts(folder: Traversable, subject: str, depth: int) -> list[Traversable]:
-    """Looks in the folder, in its data/, and in one more folder that zipping again adds."""
-    entries = sorted(folder.iterdir(), key=lambda entry: (len(entry.name), entry.name))
-    names = ((entry, _DATA_FILE.fullmatch(entry.name)) for entry in entries)
-    if parts := [entry for entry, name in names if name and name["subject"] == subject]:
-        return parts
-    inner = (_parts(entry, subject, depth - 1) for entry in entries if depth and entry.is_dir())
-    return next(filter(None, inner), [])
-
-
-def _entries(part: Traversable) -> Iterator[object]:
-    with part.open("rb") as file:
-        assignment = file.read(_MAX_PREFIX_BYTES).find(b"[")
-        if assignment < 0:
-            raise CommandFailed(f"{part.name} does not hold a list, as an archive's files do.")
-        file.seek(assignment)
-        for entry in ijson.items(file, "item"):
-            # Since 2020 each entry is wrapped: {"tweet": {…}}.
-            wrapped = isinstance(entry, dict) and len(entry) == 1
-            yield next(iter(entry.values())) if wrapped else entry
