@@ -27,11 +27,12 @@ ACCOUNTS = 80_000
 DAYS = 365
 MEGABYTE = 1 << 20
 
-# Of ten posts, two are replies, in chains of four, and two have two tags each.
+# Of ten posts, two are replies, in chains of four, two have two tags each, and one a mention.
 _POSTS = """
     INSERT INTO posts (id, author_id, text, reply_to_id)
     SELECT {first} + n * {step}, 1 + n * 7919 % {accounts},
            CASE WHEN n % 10 IN (1, 6) THEN 'A walk by the #river' || n % 5000 || ' 夕方の #散歩 '
+                WHEN n % 10 = 2 THEN '@user' || 1 + n % {accounts} || ' '
                 ELSE '' END || 'It rained all day, and nobody minded. 今日は一日中雨でした。' || n,
            CASE WHEN n % 5 = 0 THEN {first} + (n - CASE WHEN n % 20 = 5 THEN 4 ELSE 5 END) * {step}
            END

@@ -52,7 +52,7 @@ ALTER TABLE replies ADD COLUMN root_id bigint;
 ALTER TABLE users ADD COLUMN filter_version bigint NOT NULL DEFAULT 0
 """
 
-# Until revision 0006 stops it, the previous release writes posts without their tags and roots.
+# Until revision 0009 stops it, the previous release writes posts without tags, roots or mentions.
 # Whenever it makes or deletes a post, or an import gives one a parent, it changes `post_index`.
 # Only such a post, or an imported reply (bit 20), can have been taken for a first post until now.
 _NOTE_CHANGES = (

@@ -1,7 +1,7 @@
 """Puts the posts that exist into their tag and conversation feeds, while release 1 serves."""
 
 from fanline.base.text.tags import tag_ids_in
-from fanline.migrations.steps import BATCH, backfill, create_index_concurrently, run
+from fanline.migrations.steps import backfill, create_index_concurrently, run
 
 revision = "0005"
 down_revision = "0004"
@@ -35,16 +35,6 @@ _SET_ROOTS = """
     FROM unnest(CAST(:posts AS bigint[]), CAST(:roots AS bigint[])) AS found (post_id, root_id)
     WHERE replies.post_id = found.post_id AND replies.post_id = ANY(:posts)
 """
-# A first post that gained a parent is first no longer, so its replies are noted to be done again.
-_UPROOT = """
-    WITH moved AS (
-        UPDATE changed_posts SET gained_parent = false WHERE gained_parent RETURNING post_id
-    ), uprooted AS (
-        UPDATE replies SET root_id = NULL WHERE root_id IN (SELECT post_id FROM moved)
-        RETURNING post_id
-    )
-    INSERT INTO changed_posts (post_id) SELECT post_id FROM uprooted
-"""
 _REMOVE_TAGS = """
     DELETE FROM post_tags WHERE (author_id, post_id) IN (
         SELECT * FROM unnest(CAST(:authors AS bigint[]), CAST(:posts AS bigint[]))
@@ -60,24 +50,11 @@ def upgrade() -> None:
     create_index_concurrently("replies_author", "replies", f"(author_id, root_id) {not_deleted}")
 
 
-def catch_up() -> None:
-    """Does again the posts that have changed since revision 0004. Safe to interrupt."""
-    while changes := run(f"SELECT * FROM changed_posts ORDER BY id LIMIT {BATCH}").all():
-        if any(change.gained_parent for change in changes):
-            run(_UPROOT)
-            continue
-        post_ids = [change.post_id for change in changes]
-        run(_REMOVE_TAGS, authors=[change.author_id for change in changes], posts=post_ids)
-        _tag("id = ANY(:ids)", ids=post_ids)
-        _root("post_id = ANY(:ids)", ids=post_ids)
-        run("DELETE FROM changed_posts WHERE id = ANY(:ids)", ids=[each.id for each in changes])
-        if len(changes) < BATCH:
-            return
-
-
-def is_nearly_caught_up() -> bool:
-    waiting = run(f"SELECT gained_parent FROM changed_posts LIMIT {BATCH}").scalars().all()
-    return len(waiting) < BATCH and not any(waiting)
+def refile(post_ids: list[int], author_ids: list[int | None]) -> None:
+    """For posts that were made, deleted or given a parent behind the backfill's back."""
+    run(_REMOVE_TAGS, authors=author_ids, posts=post_ids)
+    _tag("id = ANY(:ids)", ids=post_ids)
+    _root("post_id = ANY(:ids)", ids=post_ids)
 
 
 def _tag_stretch(first: int, last: int) -> None:

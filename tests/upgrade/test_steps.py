@@ -68,10 +68,10 @@ async def test_what_the_release_writes_behind_the_backfill_is_caught_up_on(resto
     async with connected(url) as connection:
         deleted, tagged, reply, deep_reply = await free_ids(connection, 4)
         await connection.execute(_POST, [deleted], "#late", None)
-        await migrate_to(url, "0005")
+        await migrate_to(url, "0008")
         await connection.execute("DELETE FROM posts WHERE id = $1", deleted)
         await connection.execute("DELETE FROM post_index WHERE id = $1", deleted)
-        await connection.execute(_POST, [tagged], "#late", None)
+        await connection.execute(_POST, [tagged], "#late @bob", None)
         await connection.execute(_POST, [reply], "#late", tagged)
 
         # This one commits only when the last revision is already waiting for it.
@@ -82,5 +82,7 @@ async def test_what_the_release_writes_behind_the_backfill_is_caught_up_on(resto
         await migrating
 
         assert await connection.fetch(_TAGGED, tag_id("late")) == [(tagged,)]
+        mentions = "SELECT CAST(mentions AS text) FROM posts WHERE id = $1"
+        assert await connection.fetchval(mentions, tagged) == '{"bob": 2}'
         roots = "SELECT root_id FROM replies WHERE post_id = ANY($1)"
         assert await connection.fetch(roots, [reply, deep_reply]) == [(tagged,), (tagged,)]

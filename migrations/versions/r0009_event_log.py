@@ -2,11 +2,12 @@
 
 from alembic import op
 
-from fanline.migrations.steps import run
-from fanline.migrations.versions.r0005_feed_backfill import catch_up, is_nearly_caught_up
+from fanline.migrations.steps import BATCH, run
+from fanline.migrations.versions.r0005_feed_backfill import refile
+from fanline.migrations.versions.r0007_mentions import bind
 
-revision = "0006"
-down_revision = "0005"
+revision = "0009"
+down_revision = "0008"
 
 _EVENT = """
     kind text NOT NULL,
@@ -62,11 +63,21 @@ CREATE TABLE deployment_state (
 INSERT INTO deployment_state
 SELECT 1, uuid_hash_extended(gen_random_uuid(), 0) | 1, cache_epoch + 1, 2 FROM system_state
 """
+# A first post that gained a parent is first no longer, so its replies are noted to be done again.
+_UPROOT = """
+    WITH moved AS (
+        UPDATE changed_posts SET gained_parent = false WHERE gained_parent RETURNING post_id
+    ), uprooted AS (
+        UPDATE replies SET root_id = NULL WHERE root_id IN (SELECT post_id FROM moved)
+        RETURNING post_id
+    )
+    INSERT INTO changed_posts (post_id) SELECT post_id FROM uprooted
+"""
 
 
 def upgrade() -> None:
     _stop_writers()
-    catch_up()
+    _catch_up()
     run("DROP FUNCTION note_changed_post CASCADE")
     run("DROP TABLE changed_posts")
     for statement in _TABLES.split(";"):
@@ -77,7 +88,22 @@ def _stop_writers() -> None:
     """Takes the locks with little left to do, even if an import commits just before it has them."""
     while True:
         with op.get_context().autocommit_block():
-            catch_up()
+            _catch_up()
         run("LOCK TABLE post_index")
-        if is_nearly_caught_up():
+        waiting = run(f"SELECT gained_parent FROM changed_posts LIMIT {BATCH}").scalars().all()
+        if len(waiting) < BATCH and not any(waiting):
+            return
+
+
+def _catch_up() -> None:
+    """Does again the posts that have changed since revision 0004. Safe to interrupt."""
+    while changes := run(f"SELECT * FROM changed_posts ORDER BY id LIMIT {BATCH}").all():
+        if any(change.gained_parent for change in changes):
+            run(_UPROOT)
+            continue
+        post_ids = [change.post_id for change in changes]
+        refile(post_ids, [change.author_id for change in changes])
+        bind("id = ANY(:ids)", ids=post_ids)
+        run("DELETE FROM changed_posts WHERE id = ANY(:ids)", ids=[each.id for each in changes])
+        if len(changes) < BATCH:
             return

@@ -6,8 +6,8 @@ from alembic import op
 
 from fanline.migrations.steps import create_index_concurrently
 
-revision = "0009"
-down_revision = "0008"
+revision = "0006"
+down_revision = "0005"
 
 # Everything is spelled out, because what lower() and [:alpha:] mean depends on the locale.
 # Accents, Hebrew and Arabic vowel signs, the tatweel, joiners and variation selectors.
