@@ -16,7 +16,7 @@ from fanline.edge.execution.errors import Refused, errors_of
 from fanline.edge.execution.operation import Operation
 from fanline.edge.execution.requests import OperationRequest
 from fanline.edge.execution.responses import Response, encode
-from fanline.edge.execution.work import Work
+from fanline.edge.execution.work import LOADED_RECORD, Work
 from fanline.edge.limits.addresses import subscriber_of
 from fanline.edge.limits.shares import SMALL_RESPONSE_BYTES, Client, RunningCosts, UnreadOutput
 from fanline.resolvers.context import ApiProcess, Context
@@ -67,6 +67,7 @@ class Runner:
                 await self._limiter.settle(*payers)
             return self._encode(await operation.execute(context), operation, client)
         finally:
+            _count_records(operation.work, context)
             self._charge(operation.work, context)
             self._running.end(client, cost)
 
@@ -111,6 +112,11 @@ class Runner:
         return requests > 0
 
 
+def _count_records(work: Work, context: Context) -> None:
+    loaded = context.viewpoint.loaded
+    work.done += (len(loaded.posts) + len(loaded.accounts)) * LOADED_RECORD
+
+
 def _payers(context: Context) -> tuple[int | None, str | None]:
     """The account and the address whose limits apply."""
     if context.caller.has_service_key:
@@ -126,6 +132,7 @@ def _client_of(context: Context) -> Client:
 async def _execute(operation: Operation, event: object, context: Context) -> Response:
     fresh = Context(context.process, context.caller, context.address)
     response = await operation.execute_event(event, fresh)
+    _count_records(operation.work, fresh)
     # No other socket shares such loads, so free of charge they would be queries without a limit.
     if fresh.has_loaded_nested:
         await fresh.spend(Action.REQUEST)

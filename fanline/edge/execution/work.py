@@ -16,11 +16,12 @@ MISTAKE = 1000
 # Running it.
 VARIABLE_VALUE = 1
 LOOKUP = 200
+LOADED_RECORD = 10
 INTROSPECTED_FIELD = 10
 RESPONSE_VALUE = 1
 RESPONSE_BYTE = 0.002
 
-# One request covers this much: over twice the work of a page of the web client.
+# One request covers this much: about twice the work of a page of the web client.
 _INCLUDED = 3000
 # So the default allowance of an account buys under half a percent of a process's time.
 _PER_REQUEST = 200
