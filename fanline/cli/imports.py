@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,12 +11,9 @@ from fanline.base.errors import CommandFailed
 from fanline.tools.imports.options import AccountKey, DateOrder, ImportOptions, Relationship
 from fanline.tools.running import run_with_services
 
-if TYPE_CHECKING:
-    from fanline.tools.imports.importer import Importer
-
 commands = typer.Typer()
 importers = typer.Typer(
-    help="Load users, follows, posts or likes from a file.", no_args_is_help=True
+    help="Load users, follows, posts and more from files.", no_args_is_help=True
 )
 commands.add_typer(importers, name="import")
 
@@ -54,7 +51,7 @@ Domain = Annotated[
     str | None, typer.Option(help="With --as, match only this Mastodon server's names to handles.")
 ]
 Source = Annotated[
-    str | None, typer.Option(help="A name for the system that the old post ids belong to.")
+    str | None, typer.Option(help="A name for the system that the old ids belong to.")
 ]
 LongPosts = Annotated[bool, typer.Option("--long-posts", help="Keep texts over 280 characters.")]
 ReuseNames = Annotated[
@@ -85,10 +82,7 @@ def users(
     report: ReportFile = None,
 ) -> None:
     """Create or update accounts: handle, and optionally external_id, display_name, bio, …"""
-    arguments = dict(locals())
-    from fanline.tools.imports.users import UsersImporter
-
-    _run(UsersImporter, **arguments)
+    _run("users", **locals())
 
 
 @importers.command()
@@ -111,10 +105,7 @@ def follows(
     report: ReportFile = None,
 ) -> None:
     """Add follows: follower, followee. With --as, a following list from Mastodon."""
-    arguments = dict(locals())
-    from fanline.tools.imports.follows import FollowsImporter
-
-    _run(FollowsImporter, **arguments)
+    _run("follows", **locals())
 
 
 @importers.command()
@@ -139,14 +130,32 @@ def posts(
     report: ReportFile = None,
 ) -> None:
     """Add posts: author, text, created_at. With --as, also a Twitter archive, zipped or not."""
-    arguments = dict(locals())
-    from fanline.tools.imports.posts import PostsImporter
-
-    _run(PostsImporter, **arguments)
+    _run("posts", **locals())
 
 
 @importers.command()
-def likes(
+def lists(
+    file: File,
+    owner: Owner = None,
+    domain: Domain = None,
+    by: By = None,
+    source: Source = None,
+    encoding: Encoding = "utf-8",
+    columns: Columns = None,
+    no_quotes: NoQuotes = False,
+    escapes: Escapes = None,
+    null: Null = None,
+    reuse_names: ReuseNames = False,
+    skip_bad_rows: SkipBadRows = False,
+    dry_run: DryRun = False,
+    report: ReportFile = None,
+) -> None:
+    """Add lists: owner, name, member. With --as, the lists from Mastodon."""
+    _run("lists", **locals())
+
+
+def _plain_rows(
+    context: typer.Context,
     file: File,
     by: By = None,
     source: Source = None,
@@ -160,16 +169,42 @@ def likes(
     dry_run: DryRun = False,
     report: ReportFile = None,
 ) -> None:
-    """Add likes: user, and the old id of an imported post."""
-    arguments = dict(locals())
-    from fanline.tools.imports.likes import LikesImporter
+    given = dict(locals())
+    _run(given.pop("context").info_name, **given)
 
-    _run(LikesImporter, **arguments)
+
+for _name, _summary in {
+    "likes": "Add likes: user, and the old id of an imported post.",
+    "tags": "Add followed tags: user, tag.",
+    "markers": "Move read markers forward: user, feed, and the old id of an imported post.",
+}.items():
+    importers.command(_name, help=_summary)(_plain_rows)
+
+
+@importers.command("export")
+def whole_export(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    source: Source = None,
+    reuse_names: ReuseNames = False,
+) -> None:
+    """Import each file that `fanline export` wrote in a folder, in the right order."""
+    from fanline.tools.imports.kinds import IMPORTERS
+    from fanline.tools.imports.report import NothingUsable
+
+    if not (folder / "users.jsonl").exists():
+        raise CommandFailed(f"{folder} is no export: it has no users.jsonl.")
+    for name in IMPORTERS:
+        if (file := folder / f"{name}.jsonl").exists():
+            typer.echo(file)
+            try:
+                _run(name, file, source=source, reuse_names=reuse_names)
+            except NothingUsable as report:  # Its rows may all concern what has been deleted.
+                typer.echo(report)
 
 
 @commands.command()
 def export(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if new.")]) -> None:
-    """Write users, relationships, posts and likes as files that `fanline import` reads back."""
+    """Write accounts and all they keep as files that `fanline import export` reads back."""
     from fanline.tools.export import export
 
     with _naming_file_errors():
@@ -178,15 +213,16 @@ def export(folder: Annotated[Path, typer.Argument(file_okay=False, help="Made if
         typer.echo(f"{rows:>11,} rows in {path}")
 
 
-def _run(make: type["Importer"], /, file: Path, **given: Any) -> None:
+def _run(name: str, /, file: Path, **given: Any) -> None:
+    from fanline.tools.imports.kinds import IMPORTERS
     from fanline.tools.imports.progress import ImportProgress
     from fanline.tools.imports.run import run_import
 
-    options = ImportOptions(**{name: value for name, value in given.items() if value is not None})
+    options = ImportOptions(**{key: value for key, value in given.items() if value is not None})
     paths = [path.resolve() for path in (file, options.id_map, options.report) if path]
     if len(set(paths)) < len(paths):
         raise CommandFailed("The file, --id-map and --report must be different files.")
-    importer, progress = make(options), ImportProgress()
+    importer, progress = IMPORTERS[name](options), ImportProgress()
     with _naming_file_errors(), progress.bar:
         report = run_with_services(lambda services: run_import(services, importer, file, progress))
     typer.echo(report.summary())

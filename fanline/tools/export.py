@@ -1,4 +1,4 @@
-"""Writes users, relationships, posts and likes as JSON Lines, all from one snapshot."""
+"""Writes each kind of row that can be imported as JSON Lines, all from one snapshot."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -56,6 +56,21 @@ _FILES = {
         SELECT handle AS "user", post_id AS post
         FROM likes JOIN users ON users.id = user_id AND handle IS NOT NULL
         ORDER BY post_id, user_id""",
+    "lists": """
+        SELECT 'l' || lists.id AS list_id, owner.handle AS owner, name, member.handle AS member
+        FROM lists JOIN users owner ON owner.id = owner_id AND owner.handle IS NOT NULL
+            LEFT JOIN (list_members JOIN users member ON member.id = user_id
+                       AND member.handle IS NOT NULL) ON list_id = lists.id
+        ORDER BY lists.id, seq""",
+    "tags": """
+        SELECT handle AS "user", tag
+        FROM followed_tags JOIN users ON users.id = user_id AND handle IS NOT NULL ORDER BY seq""",
+    "markers": """
+        SELECT reader.handle AS "user", coalesce('user:' || shown.handle, feed) AS feed,
+               post_id AS post
+        FROM read_markers JOIN users reader ON reader.id = user_id AND reader.handle IS NOT NULL
+            LEFT JOIN users shown ON shown.id = CAST(substring(feed, '^user.u(\\d+)$') AS bigint)
+        WHERE shown.handle IS NOT NULL OR feed NOT LIKE 'user:%' ORDER BY user_id, 2""",
 }
 
 

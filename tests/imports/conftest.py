@@ -2,19 +2,9 @@ import itertools
 
 import pytest
 
-from fanline.tools.imports.follows import FollowsImporter
-from fanline.tools.imports.likes import LikesImporter
+from fanline.tools.imports.kinds import IMPORTERS
 from fanline.tools.imports.options import ImportOptions
-from fanline.tools.imports.posts import PostsImporter
 from fanline.tools.imports.run import run_import
-from fanline.tools.imports.users import UsersImporter
-
-IMPORTERS = {
-    "users": UsersImporter,
-    "follows": FollowsImporter,
-    "posts": PostsImporter,
-    "likes": LikesImporter,
-}
 
 
 @pytest.fixture
@@ -49,6 +39,7 @@ def contents(world):
 
     async def contents():
         tables = "users follows posts post_index replies reposts likes post_counts imported_posts"
+        tables += " lists list_members followed_tags read_markers imported_lists"
         return {
             table: sorted(map(repr, await world.sql(f"SELECT * FROM {table}")))
             for table in [*tables.split(), "post_tags", "outbox", "system_state"]

@@ -35,6 +35,11 @@ async def build_a_community(world, load):
             await delete_post(services, author, post)
     await update_profile(services, ed, {"is_protected": True})
     await follow(services, ada, ed)
+    await update_profile(services, di, {"is_protected": True, "display_name": " Di\u3000"})
+    await follow(services, cy, di)
+    await update_profile(services, di, {"is_protected": False})
+    for external_id in ("NULL", " 8", "9.0", "1e+5"):
+        await upsert_user(services, external_id, f"odd{ord(external_id[0])}", {"bio": "NA"})
     await mute(services, di, cy)
     await block(services, bo, ed)
     await set_suspended(services, flo, True)

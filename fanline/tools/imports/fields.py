@@ -55,6 +55,12 @@ def identifier(values: Values, column: str) -> str | None:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
 
 
+def required(values: Values, column: str) -> str:
+    if found := identifier(values, column):
+        return found
+    raise BadRow(column, "is missing")
+
+
 def marks(values: Values, columns: Iterable[str]) -> dict[str, str]:
     """Those of these columns that say anything, whatever its type."""
     cells = {name: str(values[name]).strip() for name in columns if values[name] is not None}
@@ -120,6 +126,14 @@ def optional_account(values: Values, column: str, by: AccountKey | None) -> str 
         return name and BY_HANDLE + name
     name = identifier(values, id_column if id_column in values else column)
     return name and BY_EXTERNAL_ID + name
+
+
+def address(values: Values, column: str, by: AccountKey | None) -> str | None:
+    """In one person's file, accounts are named as Mastodon names them."""
+    if by or column not in values:
+        return optional_account(values, column, by)
+    name = identifier(values, column)
+    return name and BY_ADDRESS + name.removeprefix("@")
 
 
 def account(values: Values, column: str, by: AccountKey | None) -> str:

@@ -77,10 +77,8 @@ class FollowsImporter(Importer):
         return "follow"
 
     def _address(self, values: Values) -> str:
-        if self.options.by or "followee" not in values:
-            return fields.account(values, "followee", self.options.by)
-        if address := fields.identifier(values, "followee"):
-            return fields.BY_ADDRESS + address.removeprefix("@")
+        if address := fields.address(values, "followee", self.options.by):
+            return address
         raise fields.BadRow("followee", "is missing")
 
     async def plan(self, work: Workspace) -> int:

@@ -29,6 +29,10 @@ class Importer(ABC):
         self.dates = DateReader(options)
 
     @property
+    def source(self) -> str:
+        return self.options.source or "default"
+
+    @property
     @abstractmethod
     def shape(self) -> Shape: ...
 

@@ -20,7 +20,7 @@ from fanline.tools.imports.options import AccountKey
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import Record, Values
 from fanline.tools.imports.reading.twitter import read_tweets
-from fanline.tools.imports.references import DEFAULT_SOURCE
+from fanline.tools.imports.references import global_post_id
 from fanline.tools.imports.report import Report
 from fanline.tools.imports.workspace import Row, Workspace
 
@@ -36,8 +36,8 @@ class PostsImporter(Importer):
         is_reply boolean, root text COLLATE "C", tag_ids bigint[], mentioned text[], meant text[]"""
     label = "coalesce(old_id, text)"
     tables = "users, posts, post_index, post_tags, replies, reposts, post_counts, imported_posts"
-    id_map = """
-        SELECT old_id, 'p' || lpad(CAST(id AS text), 19, '0') FROM numbered
+    id_map = f"""
+        SELECT old_id, {global_post_id("id")} FROM numbered
         WHERE old_id IS NOT NULL ORDER BY line
     """
 
@@ -100,10 +100,10 @@ class PostsImporter(Importer):
                 raise BadUserInput("text", f"{error} Pass --long-posts to keep it.") from None
 
     async def plan(self, work: Workspace) -> int:
-        return await post_plan.plan(work, self.options.source or DEFAULT_SOURCE)
+        return await post_plan.plan(work, self.source)
 
     async def apply(self, work: Workspace) -> None:
-        await post_writing.write(work, self.options.source or DEFAULT_SOURCE)
+        await post_writing.write(work, self.source)
 
 
 def _mentions(values: Values, text: str) -> dict[str, str]:

@@ -3,13 +3,18 @@
 from fanline.base.ids import IMPORTED_BIT
 from fanline.tools.imports.workspace import Workspace
 
-DEFAULT_SOURCE = "default"
+NO_SUCH_POST = "no such post (import posts first, with the same --source)"
 
 
 def fanline_id(column: str) -> str:
     """SQL for the number in one of Fanline's own post ids, or null for any other text."""
     return f"""CASE WHEN {column} LIKE 'p%' AND {column} ~ '^p[0-8][0-9]{{18}}$'
                     THEN CAST(substr({column}, 2) AS bigint) END"""
+
+
+def global_post_id(number: str) -> str:
+    """SQL for the reverse."""
+    return f"'p' || lpad(CAST({number} AS text), 19, '0')"
 
 
 def gone_post(old_id: str) -> str:

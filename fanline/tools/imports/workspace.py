@@ -67,10 +67,10 @@ class Workspace:
         # Autovacuum never sees a temporary table, and without statistics joins go quadratic.
         await self.run(f"ANALYZE {table}")
 
-    async def note(self, outcome: str, query: str) -> None:
+    async def note(self, outcome: str, query: str, *, is_bad: bool = False) -> None:
         """Reports the rows of `query`, each a line and a value."""
-        insert = f"SELECT line, :outcome, false, value FROM ({query}) AS noted (line, value)"
-        await self.run(f"INSERT INTO set_aside {insert}", outcome=outcome)
+        insert = f"SELECT line, :outcome, :is_bad, value FROM ({query}) AS noted (line, value)"
+        await self.run(f"INSERT INTO set_aside {insert}", outcome=outcome, is_bad=is_bad)
 
     async def skip(
         self, outcome: str, rows: str, value: str = "NULL", *, is_bad: bool = False
@@ -81,6 +81,29 @@ class Workspace:
                 INSERT INTO set_aside SELECT line, :outcome, :is_bad, value FROM skipped""",
             outcome=outcome,
             is_bad=is_bad,
+        )
+
+    async def skip_duplicates(self, table: str, key: str) -> None:
+        await self.skip(
+            "duplicates skipped",
+            f"""{table} AS row USING (
+                    SELECT line, row_number() OVER (PARTITION BY {key} ORDER BY line) AS repeat
+                    FROM {table}
+                ) AS counted WHERE counted.line = row.line AND repeat > 1""",
+        )
+
+    async def skip_past_cap(self, noun: str, table: str, stored: str, by: str, cap: int) -> None:
+        """Leaves so many rows in `table` that, with those in `stored`, each `by` has `cap`."""
+        await self.skip(
+            f"{noun} skipped: past the cap of {cap:,}",
+            f"""{table} AS row USING (
+                    SELECT line, coalesce(held, 0)
+                                 + row_number() OVER (PARTITION BY {by} ORDER BY line) AS place
+                    FROM {table} LEFT JOIN (
+                        SELECT {by}, count(*) AS held FROM {stored}
+                        WHERE {by} IN (SELECT {by} FROM {table}) GROUP BY {by}
+                    ) AS holdings USING ({by})
+                ) AS placed WHERE placed.line = row.line AND place > {cap}""",
         )
 
     async def report_set_aside(self, label: str) -> None:

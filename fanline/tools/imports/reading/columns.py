@@ -107,6 +107,37 @@ LIKES = Shape(
     order=("user", "post"),
     least_cells=2,
 )
+LISTS = Shape(
+    names={
+        "id": "list_id",
+        **_account("owner", "list_owner"),
+        "name": "list list_name title",
+        **_account("member", ""),
+    },
+    required=(("owner", "owner_id"), ("name",)),
+    order=("owner", "name", "member"),
+    least_cells=2,
+    hint=_ONE_PERSON,
+)
+# As Mastodon exports them.
+OWN_LISTS = Shape(
+    names={"name": "list list_name title", **_account("member", "account_address account")},
+    required=(("name",), ("member", "member_id")),
+    order=("name", "member"),
+    least_cells=2,
+)
+TAGS = Shape(
+    names={**_account("user", f"{_AUTHOR} follower"), "tag": "hashtag tag_name"},
+    required=(("user", "user_id"), ("tag",)),
+    order=("user", "tag"),
+    least_cells=2,
+)
+MARKERS = Shape(
+    names={**_account("user", _AUTHOR), "feed": "timeline", "post": "post_id last_read_id"},
+    required=(("user", "user_id"), ("feed",), ("post",)),
+    order=("user", "feed", "post"),
+    least_cells=3,
+)
 
 
 class Columns:

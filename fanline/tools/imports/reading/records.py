@@ -17,13 +17,22 @@ from fanline.tools.imports.reading.lines import NumberedLine
 from fanline.tools.imports.report import Report
 
 _HEAD_LINES = 50  # Enough rows to tell the separator by.
-_FREE_TEXT = ("text", "display_name", "bio")
+_FREE_TEXT = ("text", "display_name", "bio", "name")
 # What MySQL, R, pandas and spreadsheets write for no value.
 NULL_WORDS = frozenset(
     ("NULL", "null", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "undefined")
 )
 # Where such a word could be meant: someone may be called Nan, or answer "None".
-_MAY_BE_ANY_WORD = (*_FREE_TEXT, "handle", "follower", "followee", "author", "user")
+_MAY_BE_ANY_WORD = (
+    *_FREE_TEXT,
+    "handle",
+    "follower",
+    "followee",
+    "author",
+    "user",
+    "owner",
+    "member",
+)
 # How mongoexport writes what JSON has no type for.
 _MONGO_TYPES = ("$oid", "$date", "$numberLong", "$numberInt")
 
