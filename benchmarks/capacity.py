@@ -25,7 +25,7 @@ DATASET = Dataset(accounts=1000, posts=50_000, most_followers=10, cold_follows=(
 SIZE = "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND "
 BYTES = {
     "rows": SIZE + "relname ~ '^(posts_|post_index)'",
-    "outbox": SIZE + "relname ~ '^(outbox|idempotency_keys)'",
+    "event log": SIZE + "relname ~ '^(event|pending_events|batches|idempotency_keys)'",
     "write-ahead log": "SELECT (pg_current_wal_lsn() - '0/0')::bigint",
 }
 

@@ -33,7 +33,7 @@ from tests.support.processes import environment_of
 POSTGRES_CONFIG = {"fsync": "on", "shared_preload_libraries": "pg_stat_statements"}
 # Leaves out the tables that are polled whether or not anyone posts.
 STATEMENTS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
-    WHERE query !~ 'system_state|outbox|search_|pg_stat_statements'"""
+    WHERE query !~ 'deployment_state|events|batches|search_|pg_stat_statements'"""
 MISSED_POSTS = 20
 _numbers = itertools.count()
 

@@ -15,7 +15,7 @@ import uvloop
 from strawberry.asgi import GraphQL
 from strawberry.schema.config import StrawberryConfig
 
-from fanline.feeds.position import LivePosition
+from fanline.feeds.feed import LivePosition
 from fanline.model.events import Announcement, PostCreated
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import encode_live_cursor
@@ -28,7 +28,7 @@ from fanline.schema.timeline import CaughtUp, PostAdded, TimelineEvent
 from fanline.settings import Settings
 from fanline.stores.services import Services, open_services
 
-CURSOR = encode_live_cursor(LivePosition(0, 0, 0))
+CURSOR = encode_live_cursor(LivePosition(0, 0, 0, 0))
 subscribers: dict[asyncio.Queue[TimelineEvent], Selection] = {}
 
 

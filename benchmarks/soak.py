@@ -156,7 +156,7 @@ async def audit(crowd):
             "parked_entries": [
                 dict(row)
                 for row in await deployment.sql(
-                    "SELECT id, last_error FROM outbox WHERE parked_at IS NOT NULL"
+                    "SELECT id, last_error FROM batches WHERE parked_at IS NOT NULL"
                 )
             ],
             "processes_that_died": [part.name for part in deployment.parts if not part.is_running],

@@ -13,12 +13,13 @@ from benchmarks.queries import NEW_TEXT
 from benchmarks.reading import Figures, cpu_seconds, one_round
 from benchmarks.stack import THRESHOLDS, Stack, say
 from fanline.base.errors import CommandFailed
-from fanline.feeds.lists import home_lists, read_home_list
-from fanline.model.events import Consumer
+from fanline.feeds.fanout import TIMELINE
+from fanline.feeds.kinds.home import read_home_list
+from fanline.stores import event_log
 from fanline.stores.cache import keys
 from fanline.stores.services import Services
+from fanline.usecases.consumers import Dispatcher
 from fanline.usecases.posting import Draft, create_post
-from fanline.workers.events import dispatchers
 
 # A list is rewritten once in so many pushes, and a fair mean has to include that.
 _PUSHES_PER_CYCLE = 65
@@ -41,9 +42,14 @@ async def _give_full_timelines(stack: Stack, services: Services, followers: int)
 
 
 async def _job_seconds(services: Services, author: int) -> tuple[int, float]:
-    """Posts, and plays the worker: from claiming the entry to marking it finished."""
+    """Posts, and plays the worker: from logging the event to announcing it."""
     post_id = await create_post(services, author, Draft(NEW_TEXT))
-    return post_id, await timed(dispatchers(services)[Consumer.TIMELINE].run_oldest())
+
+    async def job() -> None:
+        await event_log.append_pending(services.database)
+        await Dispatcher(services, TIMELINE).run_new()
+
+    return post_id, await timed(job())
 
 
 async def fan_out(stack: Stack, plan: Plan) -> Figures:
@@ -64,7 +70,7 @@ async def fan_out(stack: Stack, plan: Plan) -> Figures:
                 theirs.append(await timed(textbook.fan_out(author, post_id)))
         cache_cpu = cpu_seconds([stack.cache]) - cache_cpu
         [newest] = await textbook.redis.zrevrange(f"home:{followers}", 0, 0)
-        if not int(newest) == post_id == (await home_lists(services).peek(followers)).ids[-1]:
+        if not int(newest) == post_id == (await services.home_lists.peek(followers)).ids[-1]:
             raise CommandFailed("The last post did not reach the last follower.")
     return {
         "followers": followers,

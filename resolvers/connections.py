@@ -4,15 +4,24 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
-from fanline.feeds.account_listings import AccountList, list_accounts
-from fanline.feeds.listings import ancestors_of, posts_by, replies_to
+from strawberry import ID
+
+from fanline.base.ids import global_list_id
+from fanline.feeds.feed import Feed
+from fanline.feeds.kinds import FeedKey
+from fanline.feeds.listings import AccountList, ancestors_of, list_accounts, posts_by, replies_to
+from fanline.feeds.markers import count_unread
+from fanline.model.lists import LISTS
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import CursorKind, encode_cursor
 from fanline.resolvers.paging import page_info
 from fanline.resolvers.presenter import present_posts, present_users
 from fanline.resolvers.selection import Selection
+from fanline.schema import scalars
+from fanline.schema.lists import List
 from fanline.schema.posts import Post, PostConnection, PostEdge
 from fanline.schema.relay import PageInfo
+from fanline.schema.timeline import ReadMarker
 from fanline.schema.users import UserConnection, UserEdge
 from fanline.stores.postgres.listing import Page, Window
 
@@ -24,6 +33,7 @@ ACCOUNT_LISTS = {
     "follow_requests": (AccountList.REQUESTS, CursorKind.FOLLOW_REQUESTS),
     "muted": (AccountList.MUTED, CursorKind.MUTED),
     "blocked": (AccountList.BLOCKED, CursorKind.BLOCKED),
+    "members": (AccountList.MEMBERS, CursorKind.MEMBERS),
 }
 
 
@@ -72,6 +82,32 @@ async def account_lists(
     ]
 
 
+async def own_lists(viewpoint: Viewpoint, ids: Sequence[int]) -> list[List]:
+    """Those of the lists that are the viewer's."""
+    records = await LISTS.get(viewpoint.services, ids)
+    return [
+        List(
+            list_id=record.id,
+            id=ID(global_list_id(record.id)),
+            name=record.name,
+            feed=scalars.FeedKey(f"list:{global_list_id(record.id)}"),
+            member_count=len(record.member_ids),
+        )
+        for record in filter(None, map(records.get, ids))
+        if record.owner_id == viewpoint.viewer_id
+    ]
+
+
+async def present_marker(
+    viewpoint: Viewpoint, selection: Selection, key: FeedKey, feed: Feed, post_id: int | None
+) -> ReadMarker:
+    if post_id is None:
+        return ReadMarker(cursor=None, unread_count=0)
+    unread = await count_unread(viewpoint, key, post_id) if "unreadCount" in selection else 0
+    cursor = encode_cursor(CursorKind.MARKER, post_id, feed.checksum)
+    return ReadMarker(cursor=cursor, unread_count=unread)
+
+
 async def _post_connections(
     viewpoint: Viewpoint,
     selection: Selection,
@@ -95,8 +131,7 @@ async def _unless_closed(
     load: Callable[[list[Window]], Awaitable[list[T]]],
 ) -> list[T | None]:
     """None for each window whose owner's protection or block keeps the viewer out."""
-    owners = await viewpoint.accounts({window.owner_id for window in windows})
-    open_ids = {id_ for id_, owner in owners.items() if await viewpoint.may_see_content_of(owner)}
+    open_ids = await viewpoint.open_accounts({window.owner_id for window in windows})
     allowed = [window for window in windows if window.owner_id in open_ids]
     loaded = dict(zip(allowed, await load(allowed), strict=True)) if allowed else {}
     return [loaded.get(window) for window in windows]

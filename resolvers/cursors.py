@@ -8,15 +8,18 @@ import struct
 from base64 import urlsafe_b64decode
 from binascii import b2a_base64
 from enum import IntEnum
+from typing import NamedTuple
 from zlib import crc32
 
 from fanline.base.errors import InvalidCursor
-from fanline.feeds.position import LivePosition
+from fanline.feeds.feed import Feed, LivePosition, key_checksum, other_feeds_cursor
 
 _CHECKSUM_BYTES = 4
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 # Ready-made, since a page has one of these for each edge.
-_HOME = struct.Struct(">B4q")
+_FEED = struct.Struct(">B5q")
+# No generation is 0, so a stream that resumes from a position of the first format is reset.
+_FIRST_FORMAT = LivePosition(key_checksum("home"), generation=0, version=0, position=0)
 # Longer than any cursor of ours, so that a huge one is refused without being decoded.
 _MAX_LENGTH = 128
 
@@ -26,6 +29,7 @@ class CursorKind(IntEnum):
 
     HOME = 1
     LIVE = 2
+    """These two are of the first format. They are still read, but no longer given out."""
     NEW_POST = 3
     PROFILE = 4
     REPLIES = 5
@@ -37,6 +41,10 @@ class CursorKind(IntEnum):
     SEARCH_NEWEST = 11
     SEARCH_RELEVANCE = 12
     SEARCH_USERS = 13
+    FEED = 14
+    FEED_LIVE = 15
+    MARKER = 16
+    MEMBERS = 17
 
 
 def encode_cursor(kind: CursorKind, *numbers: int) -> str:
@@ -70,24 +78,40 @@ def _read(cursor: str, kind: CursorKind, count: int) -> tuple[int, ...] | None:
 
 
 def encode_live_cursor(live: LivePosition) -> str:
-    return encode_cursor(CursorKind.LIVE, *live)
+    return encode_cursor(CursorKind.FEED_LIVE, *live)
 
 
 def decode_live_cursor(cursor: str) -> LivePosition:
-    return LivePosition(*decode_cursor(cursor, CursorKind.LIVE, 3))
+    if _read(cursor, CursorKind.LIVE, 3):
+        return _FIRST_FORMAT
+    return LivePosition(*decode_cursor(cursor, CursorKind.FEED_LIVE, 4))
 
 
-def encode_home_cursor(post_id: int, live: LivePosition) -> str:
-    """Carries its page's live position, for the pages reached through it to repeat."""
-    return _seal(_HOME.pack(CursorKind.HOME, post_id, *live))
+class FeedCursor(NamedTuple):
+    post_id: int
+    feed: int | None = None
+    """The checksum of its key. None in the cursor of a mutation, which works in every feed."""
+    live: LivePosition | None = None
+    """Its page's, for the pages reached through it to repeat."""
+
+    def require_feed(self, feed: Feed) -> None:
+        if self.feed not in (None, feed.checksum):
+            raise other_feeds_cursor()
 
 
-def decode_home_cursor(cursor: str) -> tuple[int, LivePosition | None]:
-    """The post id and, unless the cursor came from a mutation, its page's live position."""
-    if new_post := _read(cursor, CursorKind.NEW_POST, 1):
-        return new_post[0], None
-    post_id, *live = decode_cursor(cursor, CursorKind.HOME, 4)
-    return post_id, LivePosition(*live)
+def encode_feed_cursor(post_id: int, live: LivePosition) -> str:
+    return _seal(_FEED.pack(CursorKind.FEED, post_id, *live))
+
+
+def decode_feed_cursor(cursor: str) -> FeedCursor:
+    if numbers := _read(cursor, CursorKind.FEED, 5):
+        return FeedCursor(numbers[0], numbers[1], LivePosition(*numbers[1:]))
+    if numbers := _read(cursor, CursorKind.NEW_POST, 1):
+        return FeedCursor(numbers[0])
+    if numbers := _read(cursor, CursorKind.HOME, 4):
+        return FeedCursor(numbers[0], _FIRST_FORMAT.feed, _FIRST_FORMAT)
+    post_id, feed = decode_cursor(cursor, CursorKind.MARKER, 2)
+    return FeedCursor(post_id, feed)
 
 
 def decode_post_cursor(cursor: str, kind: CursorKind) -> int:

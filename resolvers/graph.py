@@ -5,12 +5,15 @@ from functools import partial
 from typing import Annotated
 
 import strawberry
+from msgspec.structs import replace
 
 from fanline.base.scopes import Scope
+from fanline.model.accounts import AccountRecord
+from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.access import needs
 from fanline.resolvers.arguments import UserId, user_id_from
 from fanline.resolvers.context import Info
-from fanline.resolvers.presenter import present_user
+from fanline.resolvers.presenter import present_account, present_user
 from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.payloads import RelationshipPayload
@@ -18,6 +21,19 @@ from fanline.schema.viewer import Viewer
 from fanline.settings.rates import Action
 from fanline.stores.services import Services
 from fanline.usecases import follows, mutes_and_blocks
+from fanline.usecases.locks import no_such_account
+
+
+async def _other(viewpoint: Viewpoint, account_id: int) -> AccountRecord:
+    """Of a suspended account, the payload shows only enough to tell which it is."""
+    await viewpoint.loaded.load_accounts([account_id])
+    if (account := viewpoint.loaded.accounts.get(account_id)) is None:
+        raise no_such_account()
+    if account.is_suspended:
+        return replace(
+            account, display_name=account.handle, bio="", avatar_url=None, metadata_json=None
+        )
+    return account
 
 
 async def _relate(
@@ -29,7 +45,7 @@ async def _relate(
     await change(context.services, viewer_id, other_id)
     viewpoint, selection = context.look_again(), selection_of(info)
     return RelationshipPayload(
-        user=await present_user(viewpoint, other_id, selection["user"]),
+        user=await present_account(viewpoint, await _other(viewpoint, other_id), selection["user"]),
         viewer=Viewer(user=await present_user(viewpoint, viewer_id, selection["viewer"]["user"])),
     )
 
@@ -70,12 +86,12 @@ class GraphMutations:
     async def remove_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, follows.remove_follower, user_id)
 
-    @resolver("Keeps an account out of the viewer's home timeline, without its knowing.")
+    @resolver("Keeps an account out of the viewer's feeds, without its knowing.")
     @needs(Scope.RELATE)
     async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.mute, user_id)
 
-    @resolver("Lets a muted account back into the home timeline.")
+    @resolver("Lets a muted account back into the viewer's feeds.")
     @needs(Scope.RELATE)
     async def unmute(self, info: Info, user_id: UserId) -> RelationshipPayload:
         return await _relate(info, mutes_and_blocks.unmute, user_id)

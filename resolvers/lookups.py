@@ -4,7 +4,8 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.base.ids import parse_post_id, parse_user_id
+from fanline.base.ids import parse_list_id, parse_post_id, parse_user_id
+from fanline.resolvers.connections import own_lists
 from fanline.resolvers.context import Info
 from fanline.resolvers.presenter import present_posts, present_user, present_users
 from fanline.resolvers.selection import selection_of
@@ -17,7 +18,7 @@ from fanline.schema.viewer import Viewer
 @strawberry.type
 class LookupQueries:
     @resolver(
-        "A post or an account. Null, with no error, whether it never existed, "
+        "A post, an account or a list. Null, with no error, whether it never existed, "
         "is gone, or is hidden from the viewer."
     )
     async def node(
@@ -30,6 +31,8 @@ class LookupQueries:
             return (await present_posts(viewpoint, [post_id], selection)).get(post_id)
         if account_id := parse_user_id(id):
             return (await present_users(viewpoint, [account_id], selection)).get(account_id)
+        if list_id := parse_list_id(id):
+            return next(iter(await own_lists(viewpoint, [list_id])), None)
         return None
 
     @resolver("Who is signed in. Null with no token, or with the service key.")

@@ -6,16 +6,22 @@ from typing import Any, TypeVar
 
 from strawberry.dataloader import DataLoader
 
-from fanline.feeds.account_listings import count_follow_requests
+from fanline.feeds.kinds import read_key
+from fanline.feeds.listings import count_follow_requests
+from fanline.feeds.markers import read_marker
+from fanline.model.lists import list_ids_of
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers import connections
 from fanline.resolvers.cursors import CursorKind, decode_cursor, decode_post_cursor
 from fanline.resolvers.paging import page_size
 from fanline.resolvers.selection import selection_of
+from fanline.schema.lists import List
 from fanline.schema.nested import AnyInfo, FollowList, OwnList
 from fanline.schema.posts import Post, PostConnection
+from fanline.schema.timeline import ReadMarker
 from fanline.schema.users import UserConnection
 from fanline.stores.postgres.listing import Window
+from fanline.usecases.tags import followed_tags
 
 T = TypeVar("T")
 
@@ -56,6 +62,26 @@ class NestedLoaders:
 
     async def follow_request_count(self) -> int:
         return await count_follow_requests(self.viewpoint.services, self._viewer_id)
+
+    async def members_of(
+        self, info: AnyInfo, list_id: int, first: int | None, after: str | None
+    ) -> UserConnection:
+        window = _account_window("members", list_id, first, after)
+        return await self._load(window, connections.account_lists, selection_of(info), "members")
+
+    async def read_marker(self, info: AnyInfo, feed: str) -> ReadMarker | None:
+        viewpoint, key = self.viewpoint, read_key(feed)
+        if (opened := await key.open(viewpoint)) is None:
+            return None
+        post_id = await read_marker(viewpoint.services, opened)
+        return await connections.present_marker(viewpoint, selection_of(info), key, opened, post_id)
+
+    async def lists(self) -> list[List]:
+        ids = await list_ids_of(self.viewpoint.services.database, self._viewer_id)
+        return await connections.own_lists(self.viewpoint, ids)
+
+    async def followed_tags(self) -> list[str]:
+        return await followed_tags(self.viewpoint.services, self._viewer_id)
 
     @property
     def _viewer_id(self) -> int:

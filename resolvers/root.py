@@ -7,8 +7,9 @@ from fanline.edge.execution.compiled import CompiledExecutor
 from fanline.edge.execution.engine import Engine
 from fanline.resolvers.access import guard_root_fields
 from fanline.resolvers.accounts import AccountMutations
+from fanline.resolvers.feed_choices import FeedChoiceMutations
 from fanline.resolvers.graph import GraphMutations
-from fanline.resolvers.live import Subscription
+from fanline.resolvers.live import TimelineSubscriptions
 from fanline.resolvers.lookups import LookupQueries
 from fanline.resolvers.posts import PostMutations
 from fanline.resolvers.retries import retry_mutations
@@ -27,7 +28,14 @@ class Query(ServiceQueries, SearchQueries, LookupQueries, TimelineQueries):
 
 
 @strawberry.type(description="Everything that can be changed. The next read shows each change.")
-class Mutation(ServiceMutations, AccountMutations, GraphMutations, PostMutations):
+class Mutation(
+    ServiceMutations, AccountMutations, FeedChoiceMutations, GraphMutations, PostMutations
+):
+    pass
+
+
+@strawberry.type(description="Streams, over a WebSocket or Server-Sent Events.")
+class Subscription(TimelineSubscriptions):
     pass
 
 

@@ -2,6 +2,7 @@
 
 import strawberry
 
+from fanline.schema.lists import List
 from fanline.schema.posts import Post, PostEdge
 from fanline.schema.scalars import DateTime
 from fanline.schema.users import User
@@ -58,6 +59,16 @@ class CreatePostPayload:
     edge: PostEdge = strawberry.field(description="The same post, to add to a list that you hold.")
 
 
-@strawberry.type(description="The result of deleting a post or an account.")
+@strawberry.type(description="The result of deleting something.")
 class DeletePayload:
     deleted_id: strawberry.ID = strawberry.field(description="The id to evict from a client cache.")
+
+
+@strawberry.type(description="The result of changing a list.")
+class ListPayload:
+    list: List = strawberry.field(description="The list.")
+
+
+@strawberry.type(description="The result of changing something that only the viewer can read.")
+class ViewerPayload:
+    viewer: Viewer = strawberry.field(description="The viewer.")

@@ -12,7 +12,7 @@ from fanline.schema.content import Media, TextEntity, TextRange
 from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
-from fanline.schema.scalars import DateTime, stored_json
+from fanline.schema.scalars import DateTime, FeedKey, stored_json
 from fanline.schema.users import ACCOUNTS, User
 
 _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see it."
@@ -53,6 +53,10 @@ class Post(Node, Presented[PostRecord]):
     )
     created_at: DateTime = _post.fixed(
         "When it was posted.", lambda post: DateTime(post.created_at)
+    )
+    conversation: FeedKey = _post.fixed(
+        "Every reply under the same first post, at any depth. For a repost, its original's.",
+        lambda post: FeedKey(f"conversation:{global_post_id(post.conversation_id)}"),
     )
     media: list[Media] = _post.parts("Up to four attachments, in order.", lambda post: post.media)
     metadata: JSON | None = _post.fixed(

@@ -27,7 +27,7 @@ class PageInfo:
     has_next_page: bool = strawberry.field(description="Whether the list goes on past this page.")
     has_previous_page: bool = strawberry.field(
         description="Whether the list has entries ahead of this page. "
-        "Outside the home timeline, it only says that `after` was given."
+        "Outside feeds, it only says that `after` was given."
     )
     start_cursor: str | None = strawberry.field(
         description="The first edge's cursor, or null on an empty page."

@@ -1,14 +1,17 @@
-"""The two custom scalars. A schema takes `SCALARS` as its `scalar_map`."""
+"""The custom scalars. A schema takes `SCALARS` as its `scalar_map`."""
 
 from typing import NewType
 
 import strawberry
+from graphql import GraphQLString
 from msgspec import Raw
 from strawberry.scalars import JSON
 from strawberry.types.scalar import ScalarDefinition
 
 # Already text, so that execution only copies it. No argument has this type.
 DateTime = NewType("DateTime", str)
+# Resolvers read it, so that a malformed one is BAD_USER_INPUT like any other bad argument.
+FeedKey = NewType("FeedKey", str)
 
 
 def stored_json(stored: str | None) -> JSON | None:
@@ -20,6 +23,12 @@ SCALARS: dict[object, ScalarDefinition] = {
     DateTime: strawberry.scalar(
         name="DateTime",
         description="An RFC 3339 time in UTC, to the millisecond: `2026-01-31T09:30:00.000Z`.",
+    ),
+    FeedKey: strawberry.scalar(
+        name="FeedKey",
+        description="A string that names a feed: `home`, `public`, `user:USER_ID`, `tag:NAME`, "
+        "`conversation:POST_ID` or `list:LIST_ID`.",
+        parse_value=GraphQLString.coerce_input_value,
     ),
     JSON: strawberry.scalar(
         name="JSON",

@@ -1,11 +1,15 @@
-"""The home timeline: its pages, and the events that keep them up to date."""
+"""Feeds: their pages, and the events that keep them up to date."""
 
 from enum import Enum
+from typing import Annotated
 
 import strawberry
 
 from fanline.schema.posts import PostEdge
 from fanline.schema.relay import PageInfo
+from fanline.schema.scalars import FeedKey
+
+Feed = Annotated[FeedKey, strawberry.argument(description="Which feed.")]
 
 
 @strawberry.type(description="One page of the viewer's home timeline.")
@@ -19,8 +23,28 @@ class HomeTimelineConnection:
     )
 
 
+@strawberry.type(description="One page of a feed.")
+class TimelineConnection:
+    edges: list[PostEdge] = strawberry.field(description="The page's posts, newest first.")
+    page_info: PageInfo = strawberry.field(description="How to get older and newer pages.")
+    live_cursor: str = strawberry.field(
+        description="As in `HomeTimelineConnection`, for `timelineEvents` of the same feed."
+    )
+
+
+@strawberry.type(description="Where the viewer stopped reading a feed. Every device sees the same.")
+class ReadMarker:
+    cursor: str | None = strawberry.field(
+        description="The newest post read, as a cursor of that feed. Null if none was marked."
+    )
+    unread_count: int = strawberry.field(
+        description="Other people's posts above it that a page would show now, counted up to 100. "
+        "Zero with no cursor."
+    )
+
+
 @strawberry.interface(
-    description="A change to the home timeline. More kinds may come: skip those you do not know."
+    description="A change to a feed. More kinds may come: skip those you do not know."
 )
 class TimelineEvent:
     live_cursor: str = strawberry.field(
@@ -30,7 +54,7 @@ class TimelineEvent:
 
 @strawberry.type(description="A post joined the timeline. Insert it by id, unless you have it.")
 class PostAdded(TimelineEvent):
-    edge: PostEdge = strawberry.field(description="The post, with its cursor in `homeTimeline`.")
+    edge: PostEdge = strawberry.field(description="The post, with its cursor in the feed.")
 
 
 @strawberry.enum(description="Why a post left the timeline.")
@@ -57,8 +81,8 @@ class CaughtUp(TimelineEvent):
 class ResetReason(Enum):
     RELATIONSHIPS_CHANGED = strawberry.enum_value(
         "RELATIONSHIPS_CHANGED",
-        description="A follow, mute or block changed what belongs there, or an account in it "
-        "was suspended, restored, deleted or protected.",
+        description="A follow, mute, block or list changed what belongs there, or an account in "
+        "it was suspended, restored, deleted or protected, or the viewer may no longer read it.",
     )
     TOO_FAR_BEHIND = strawberry.enum_value(
         "TOO_FAR_BEHIND", description="The client has missed more than can be replayed."

@@ -3,8 +3,10 @@
 import strawberry
 
 from fanline.schema.fields import resolver
+from fanline.schema.lists import List
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import After, First
+from fanline.schema.timeline import Feed, ReadMarker
 from fanline.schema.users import User, UserConnection
 
 
@@ -35,3 +37,16 @@ class Viewer:
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> UserConnection:
         return await info.context.nested.own_list(info, "blocked", first, after)
+
+    @resolver("Where the viewer stopped reading a feed. Null if `timeline` is null for it.")
+    async def read_marker(self, info: NestedInfo, feed: Feed) -> ReadMarker | None:
+        marker: ReadMarker | None = await info.context.nested.read_marker(info, feed)
+        return marker
+
+    @resolver("The viewer's lists, oldest first.")
+    async def lists(self, info: NestedInfo) -> list[List]:
+        return await info.context.nested.lists()
+
+    @resolver("The tags whose posts join the home timeline, folded and without #. Newest first.")
+    async def followed_tags(self, info: NestedInfo) -> list[str]:
+        return await info.context.nested.followed_tags()

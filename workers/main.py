@@ -1,26 +1,109 @@
-"""The worker process."""
+"""The worker process: its arq jobs, its cron entries, and the loops beside them."""
 
 import asyncio
+from collections.abc import Collection
+from contextlib import suppress
 
 import structlog
+from arq import cron, func
 
-from fanline.model.events import Consumer
-from fanline.stores.queue import queue_name
+from fanline.base.errors import SearchUnavailable, ServiceUnavailable
+from fanline.edge.consumers import consumers
+from fanline.feeds.fanout import TIMELINE
+from fanline.search import indexing
+from fanline.stores import batches, event_log
+from fanline.stores.postgres import housekeeping
+from fanline.stores.queue import DELIVER_JOB, QUEUE_NAME
 from fanline.stores.services import Services
-from fanline.workers.events import dispatchers
-from fanline.workers.jobs import CRON_JOBS, JOBS
+from fanline.usecases.consumers import SWEEP_SECONDS, Dispatcher
 from fanline.workers.metrics import worker_metrics
-from fanline.workers.runner import keep_working
-from fanline.workers.search import run_indexer
+from fanline.workers.runner import Context, keep_working
 
 log = structlog.get_logger()
 
+_SEARCH_UPKEEP_SECONDS = 2
+
+
+class Worker:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._dispatchers = {
+            each.name: Dispatcher(services, each) for each in consumers(services.settings)
+        }
+        self._delivering = asyncio.Semaphore(TIMELINE.lanes)
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        services = self._services
+        await batches.register(services.database, self._dispatchers)
+        jobs = [func(self._deliver_new_events, name=DELIVER_JOB)]
+        cron_jobs = [
+            cron(self._make_partitions, minute=7, run_at_startup=True),
+            cron(self._prune, second=30, run_at_startup=True),
+        ]
+        async with worker_metrics(services), asyncio.TaskGroup() as loops:
+            loops.create_task(keep_working(services, QUEUE_NAME, jobs, cron_jobs))
+            loops.create_task(self._keep_sweeping())
+            loops.create_task(self._keep_up_search())
+            for dispatcher in self._dispatchers.values():
+                loops.create_task(dispatcher.keep_running())
+            log.info("the worker is running")
+
+    async def _deliver_new_events(self, ctx: Context, *_: object, **__: object) -> None:
+        """The job that every mutation enqueues. In an outage, the sweeper does its work later."""
+        timeline = self._dispatchers[TIMELINE.name]
+        with suppress(ServiceUnavailable):
+            if not (kinds := await event_log.append_pending(self._services.database)):
+                return
+            self._wake_others(kinds)
+            if self._delivering.locked():
+                timeline.wake()
+                return
+            async with self._delivering:
+                await timeline.run_new()
+
+    def _wake_others(self, kinds: Collection[str]) -> None:
+        for dispatcher in self._dispatchers.values():
+            consumer = dispatcher.consumer
+            if consumer is not TIMELINE and any(kind in consumer.kind_names for kind in kinds):
+                dispatcher.wake()
+
+    async def _keep_sweeping(self) -> None:
+        """Finds the events whose job was lost, whose worker died, or whose retry is due."""
+        while True:
+            with suppress(ServiceUnavailable):
+                await event_log.append_pending(self._services.database)
+            for dispatcher in self._dispatchers.values():
+                dispatcher.wake()
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _keep_up_search(self) -> None:
+        was_answering = True
+        while True:
+            try:
+                await indexing.keep_up(self._services)
+            except SearchUnavailable as outage:
+                if was_answering:
+                    log.warning("indexing waits for OpenSearch", cause=repr(outage))
+                was_answering = False
+            except ServiceUnavailable:
+                pass
+            except Exception:
+                # Nothing that goes wrong with search may stop the delivery of timelines.
+                log.exception("the indexer failed, and will try again")
+            else:
+                if not was_answering:
+                    log.info("OpenSearch is answering")
+                was_answering = True
+            await asyncio.sleep(_SEARCH_UPKEEP_SECONDS)
+
+    async def _make_partitions(self, ctx: Context, *_: object, **__: object) -> None:
+        await housekeeping.make_partitions_ahead(self._services.database)
+
+    async def _prune(self, ctx: Context, *_: object, **__: object) -> None:
+        await housekeeping.prune(self._services.database)
+        await event_log.prune(self._services.database, self._dispatchers)
+
 
 async def work(services: Services) -> None:
-    """Runs until cancelled."""
-    async with worker_metrics(services), asyncio.TaskGroup() as loops:
-        loops.create_task(keep_working(services, queue_name(Consumer.TIMELINE), JOBS, CRON_JOBS))
-        for dispatcher in dispatchers(services).values():
-            loops.create_task(dispatcher.keep_sweeping())
-        loops.create_task(run_indexer(services))
-        log.info("the worker is running")
+    await Worker(services).run()

@@ -21,7 +21,7 @@ from fanline.stores.services import Services
 log = structlog.get_logger()
 
 Context = dict[Any, Any]
-"""What arq hands to a job. `services` is ours."""
+"""What arq hands to a job."""
 
 _JOBS_AT_ONCE = 32
 # Longer work is cut off, and the sweeper goes on from its checkpoint with no time limit.
@@ -48,12 +48,11 @@ async def keep_working(
             queue_name=queue,
             cron_jobs=list(map(_skipped_in_an_outage, cron_jobs)),
             redis_pool=redis,
-            ctx={"services": services},
             handle_signals=False,
             poll_delay=poll_seconds,
             max_jobs=_JOBS_AT_ONCE,
             job_timeout=_JOB_SECONDS,
-            # The outbox records outcomes and does the retrying.
+            # The event log records outcomes and does the retrying.
             keep_result=0,
             max_tries=1,
             retry_jobs=False,

@@ -25,7 +25,7 @@ def status(
     found = run_with_services(read_status)
     problems = found.problems()
     if as_json:
-        outbox = {consumer.value: backlog._asdict() for consumer, backlog in found.outbox.items()}
+        outbox = {consumer: backlog._asdict() for consumer, backlog in found.outbox.items()}
         typer.echo(msgspec.json.encode(vars(found) | {"outbox": outbox, "problems": problems}))
     else:
         typer.echo("\n".join(_describe(found)))

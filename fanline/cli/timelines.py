@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,7 @@ from fanline.base.ids import global_post_id
 from fanline.tools.running import run_with_services
 
 if TYPE_CHECKING:
-    from fanline.feeds.verification import Comparison
+    from fanline.feeds.verification import Comparison, Sample
     from fanline.stores.services import Services
 
 commands = typer.Typer()
@@ -41,34 +42,34 @@ def token(handle: Annotated[str, typer.Argument(help="The account's handle.")]) 
 
 @commands.command()
 def verify(
-    sample: Annotated[int, typer.Option(min=1, help="How many accounts to check.")] = 100,
+    sample: Annotated[int, typer.Option(min=1, help="How many feeds of each kind.")] = 100,
     depth: Annotated[int, typer.Option(min=1, help="How many posts of each timeline.")] = 2000,
 ) -> None:
     """Compare served timelines with their definition in SQL. Exits with 1 on a difference."""
     from rich.console import Console
     from rich.progress import track
 
-    from fanline.feeds.verification import sample_accounts, verify_timeline
+    from fanline.feeds.verification import sample_feeds, verify_feed
 
-    async def compare(services: "Services") -> dict[str, "Comparison"]:
-        accounts = await sample_accounts(services, sample)
+    async def compare(services: "Services") -> list[tuple["Sample", "Comparison"]]:
         console = Console(stderr=True)
-        return {
-            handle: await verify_timeline(services, account_id, depth)
-            for account_id, handle in track(
-                accounts.items(),
-                "Comparing",
-                console=console,
-                transient=True,
-                disable=not console.is_terminal,
-            )
-        }
+        samples = track(
+            await sample_feeds(services, sample),
+            "Comparing",
+            console=console,
+            transient=True,
+            disable=not console.is_terminal,
+        )
+        return [(each, await verify_feed(services, each, depth)) for each in samples]
 
     comparisons = run_with_services(compare)
-    faulty = {handle: each for handle, each in comparisons.items() if not each.is_clean}
-    for handle, comparison in faulty.items():
-        typer.echo(f"@{handle}: {_describe(comparison)}")
-    posts = sum(each.compared for each in comparisons.values())
+    faulty = [(feed, each) for feed, each in comparisons if not each.is_clean]
+    for (_, key, handle), comparison in faulty:
+        viewer = f"@{handle}" if handle else "A visitor"
+        typer.echo(f"{viewer}{'' if key == 'home' else f' in {key}'}: {_describe(comparison)}")
+    kinds = Counter(feed.key.partition(":")[0] for feed, _ in comparisons)
+    typer.echo(f"Sampled {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())}.")
+    posts = sum(each.compared for _, each in comparisons)
     outcome = f"{len(faulty):,} differ" if faulty else "no difference"
     typer.echo(f"Compared {len(comparisons):,} timelines with {posts:,} posts: {outcome}.")
     if faulty:
@@ -95,16 +96,20 @@ def replay(
     ] = None,
     parked: Annotated[bool, typer.Option("--parked", help="Only the parked events.")] = False,
 ) -> None:
-    """Have the workers run outbox events again. Safe to repeat."""
-    from fanline.stores import event_log
+    """Have the workers handle events again. Safe to repeat."""
+    from fanline.edge.consumers import consumers
+    from fanline.stores.batches import unpark
+    from fanline.usecases.consumers import replay
 
     if since is None and not parked:
         raise CommandFailed("Say which events to replay, with --since, --parked or both.")
     start = datetime.fromtimestamp(0, UTC) if since is None else _parse_time(since)
-    count = run_with_services(
-        lambda services: event_log.replay(services.database, start, only_parked=parked)
-    )
-    typer.echo(f"{count:,} outbox entries are due again.")
+
+    async def make_due(services: "Services") -> int:
+        unparked = await unpark(services.database, start)
+        return unparked if parked else await replay(services, consumers(services.settings), start)
+
+    typer.echo(f"{run_with_services(make_due):,} events are due again.")
 
 
 def _parse_time(typed: str) -> datetime:

@@ -1,1 +1,1 @@
-"""The home timeline: writing to it, and reading it."""
+"""Feeds: what each kind holds, and the one engine that pages, fills and streams them all."""

@@ -1,23 +1,41 @@
-"""Reading a page of the home timeline."""
+"""A page of any feed: take ids from its sources until enough posts have passed its rules."""
 
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Collection
+from itertools import count
 from typing import NamedTuple
 
 from fanline.base.ids import MAX_ID
 from fanline.base.metrics import TIMELINE_FETCH_LATENCY
-from fanline.feeds.position import LivePosition
-from fanline.feeds.rules import admits, is_repeat, window_start
-from fanline.feeds.sources import Sources
+from fanline.feeds.feed import Feed, LivePosition, is_repeat, rivals, window_start
+from fanline.feeds.kinds import HOME, FeedKey
+from fanline.feeds.sources import Merge, pull_ids, pull_repost_ids
 from fanline.model.loaded import Loaded
 from fanline.model.posts import POSTS, PostRecord
+from fanline.model.topics import TopicKind
 from fanline.model.viewpoint import Viewpoint
+from fanline.stores.cache.id_lists import IdList
 
 _MAX_BATCH = 1000
+# A page that is not full after these is in a long hidden stretch, which PostgreSQL skips faster.
+_ROUNDS_FROM_LISTS = 2
 
 
-class HomePage(NamedTuple):
+class Window(NamedTuple):
+    """Of the posts between `after` and `before`: the newest, or `backwards` the oldest."""
+
+    size: int
+    after: int | None = None
+    before: int | None = None
+    backwards: bool = False
+    look_behind: bool = False
+    """Whether to find out if there is more behind the cursor, which costs a second walk."""
+    without_author: int | None = None
+
+
+class Page(NamedTuple):
+    feed: Feed
     posts: list[PostRecord]
     """Newest first."""
     has_next: bool
@@ -25,109 +43,112 @@ class HomePage(NamedTuple):
     position: LivePosition
 
 
-async def home_page(
-    viewpoint: Viewpoint,
-    size: int,
-    after: int | None = None,
-    before: int | None = None,
-    backwards: bool = False,
-    look_behind: bool = False,
-) -> HomePage:
-    """The posts older than `after` and newer than `before`: the newest, or `backwards` the oldest.
-
-    Whether there is more behind the cursor that the page starts from costs a second walk, and is
-    false without `look_behind`.
-    """
-    assert viewpoint.viewer_id is not None
+async def read_page(viewpoint: Viewpoint, key: FeedKey, window: Window) -> Page | None:
+    """None if the feed does not exist, or the viewer may not read it."""
     started, state = time.perf_counter(), viewpoint.services.state
     await state.ensure_fresh()
-    generation, moment = state.generation, state.time_microseconds()
-    sources = await Sources.of(viewpoint.services, viewpoint.viewer_id)
-    viewpoint.known_relationships = sources.viewer
-
+    # Before any list is read, so that the page lacks no event up to this position.
+    generation, position = state.generation, state.position
+    opened = await key.kind.open_with_lists(viewpoint, key.name)
+    if opened is None:
+        return None
+    feed, lists = opened
+    size, after, before, backwards, look_behind, without_author = window
     high = MAX_ID if after is None else max(after, 0)
     low = 0 if before is None else min(max(before, 0), MAX_ID - 1)
-    walk = _Walk(sources, viewpoint.loaded)
+    walk = _Walk(feed, lists, viewpoint.loaded, without_author)
     if backwards:
-        posts = await walk.newer(low, high, size + 1)
+        posts = await walk.between(low, high, size + 1, newer=True)
         has_previous = len(posts) > size
-        has_next = look_behind and before is not None and bool(await walk.older(0, low + 1, 1))
+        has_next = look_behind and before is not None and bool(await walk.between(0, low + 1, 1))
         posts = posts[:size][::-1]
     else:
-        posts = await walk.older(low, high, size + 1)
+        posts = await walk.between(low, high, size + 1)
         has_next = len(posts) > size
         has_previous = (
-            look_behind and after is not None and bool(await walk.newer(high - 1, MAX_ID, 1))
+            look_behind
+            and after is not None
+            and bool(await walk.between(high - 1, MAX_ID, 1, newer=True))
         )
         posts = posts[:size]
-    TIMELINE_FETCH_LATENCY.observe(time.perf_counter() - started)
-    position = LivePosition(generation, sources.viewer.version, moment)
-    return HomePage(posts, has_next, has_previous, position)
+    if key == HOME:
+        TIMELINE_FETCH_LATENCY.observe(time.perf_counter() - started)
+    live = LivePosition(feed.checksum, generation, feed.version, position)
+    return Page(feed, posts, has_next, has_previous, live)
 
 
-class _Walk(NamedTuple):
-    """Goes through the sources, between two ids, until enough posts have passed the rules."""
+class _Walk:
+    def __init__(
+        self, feed: Feed, lists: Collection[IdList], loaded: Loaded, without_author: int | None
+    ) -> None:
+        self._feed = feed
+        self._merge = Merge(lists)
+        self._loaded = loaded
+        self._database = loaded.services.database
+        self._skipped_authors = {without_author} if without_author else set()
 
-    sources: Sources
-    loaded: Loaded
-
-    async def older(self, low: int, high: int, count: int) -> list[PostRecord]:
-        return await self._collect(self.sources.older, high, low, high, count)
-
-    async def newer(self, low: int, high: int, count: int) -> list[PostRecord]:
-        return await self._collect(self.sources.newer, low, low, high, count)
-
-    async def _collect(
-        self,
-        next_ids: Callable[[int, int], Awaitable[list[int]]],
-        cursor: int,
-        low: int,
-        high: int,
-        count: int,
+    async def between(
+        self, low: int, high: int, wanted: int, *, newer: bool = False
     ) -> list[PostRecord]:
+        """The feed's posts that are nearest to `high` or, with `newer`, to `low`."""
         posts: list[PostRecord] = []
+        cursor = low if newer else high
         # Some spare, since loading a few more costs less than another round of trips.
-        batch = count + count // 4
-        while len(posts) < count and (ids := await next_ids(cursor, batch)):
-            cursor = ids[-1]
-            posts += await self._filter([each for each in ids if low < each < high])
-            if not low < cursor < high:
+        batch = wanted + wanted // 4
+        for turn in count():
+            is_deep = turn >= _ROUNDS_FROM_LISTS and bool(self._skipped_authors)
+            if not (ids := await self._next_ids(cursor, batch, newer, is_deep)):
+                break
+            cursor, ids = ids[-1], [each for each in ids if low < each < high]
+            # What is skipped in bulk must not push other things out of the cache.
+            await self._loaded.load_posts(ids, fill=turn < _ROUNDS_FROM_LISTS)
+            posts += await self._filter(ids)
+            if len(posts) >= wanted or not low < cursor < high:
                 break
             batch = min(batch * 2, _MAX_BATCH)
-        return posts[:count]
+        return posts[:wanted]
+
+    async def _next_ids(self, cursor: int, batch: int, newer: bool, is_deep: bool) -> list[int]:
+        merge = self._merge.newer if newer else self._merge.older
+        if not is_deep and (ids := merge(cursor, batch)) is not None:
+            return ids
+        topics, skipped = self._feed.topics(), self._skipped_authors
+        return await pull_ids(
+            self._database, topics, cursor, batch, newer=newer, skipped_authors=skipped
+        )
 
     async def _filter(self, ids: list[int]) -> list[PostRecord]:
-        viewer, loaded = self.sources.viewer, self.loaded
-        await loaded.load_posts(ids)
-        posts = [
-            loaded.posts[each] for each in ids if admits(viewer, loaded.posts.get(each), loaded)
-        ]
-        if reposts := [post for post in posts if post.repost_of_id]:
-            fellows = await self._reposts_before(reposts)
-            return [
-                post
-                for post in posts
-                if not (
-                    post.repost_of_id
-                    and is_repeat(viewer, post, fellows[post.repost_of_id], loaded)
-                )
-            ]
+        feed, loaded = self._feed, self._loaded
+        posts = []
+        for post in filter(None, map(loaded.posts.get, ids)):
+            if post.author_id in self._skipped_authors:
+                continue
+            if feed.admits(post, loaded):
+                posts.append(post)
+            elif not feed.accepts(loaded.accounts.get(post.author_id)):
+                self._skipped_authors.add(post.author_id)
+        if feed.hides_repeats and (reposts := [post for post in posts if post.repost_of_id]):
+            repeats = await self._repeats_among(reposts)
+            return [post for post in posts if post.id not in repeats]
         return posts
 
-    async def _reposts_before(self, reposts: list[PostRecord]) -> dict[int, list[PostRecord]]:
-        """By original: the reposts that might make one of these a repeat."""
-        originals = {post.repost_of_id for post in reposts if post.repost_of_id}
+    async def _repeats_among(self, reposts: list[PostRecord]) -> set[int]:
+        feed, loaded = self._feed, self._loaded
+        originals = {post.id: post.repost_of_id or 0 for post in reposts}
+        wanted = set(originals.values())
         # No repost is older than its original.
-        low = min(max(window_start(post.id), post.repost_of_id or 0) for post in reposts)
-        ids = await self.sources.reposts(originals, low, max(post.id for post in reposts))
+        low = min(max(window_start(each), original) for each, original in originals.items())
+        ids = self._merge.reposts(low, max(originals))
+        if ids is None:
+            authors = feed.topics()[TopicKind.AUTHOR]
+            ids = await pull_repost_ids(self._database, wanted, authors, low, max(originals))
         # Most are of other posts, so their originals and authors are not worth loading.
-        loaded = self.loaded
-        unseen = await POSTS.get(
-            loaded.services, [each for each in ids if each not in loaded.posts]
-        )
-        await loaded.load_posts(each for each in unseen if unseen[each].repost_of_id in originals)
+        unseen = await POSTS.get(loaded.services, ids - loaded.posts.keys())
+        await loaded.load_posts(each for each in unseen if unseen[each].repost_of_id in wanted)
         fellows = defaultdict(list)
-        for post in map(loaded.posts.get, ids):
-            if post and post.repost_of_id:
-                fellows[post.repost_of_id].append(post)
-        return fellows
+        for post in filter(None, map(loaded.posts.get, ids)):
+            fellows[post.repost_of_id].append(post)
+        rival_ids = {each: rivals(feed, each, fellows[each], loaded) for each in wanted}
+        return {
+            each for each, original in originals.items() if is_repeat(each, rival_ids[original])
+        }

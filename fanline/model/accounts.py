@@ -18,17 +18,17 @@ _HANDLES = text("SELECT lower(handle), id FROM users WHERE lower(handle) = ANY(:
 
 class AccountRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     id: int
-    handle: str
-    display_name: str
-    bio: str
-    avatar_url: str | None
-    metadata_json: str | None
-    is_protected: bool
-    is_suspended: bool
-    session_epoch: int
-    jwts_valid_from: int
-    external_id: str | None
-    created_at: str
+    handle: str = ""
+    display_name: str = ""
+    bio: str = ""
+    avatar_url: str | None = None
+    metadata_json: str | None = None
+    is_protected: bool = False
+    is_suspended: bool = False
+    session_epoch: int = 0
+    jwts_valid_from: int = 0
+    external_id: str | None = None
+    created_at: str = ""
 
 
 async def _select_accounts(database: Database, ids: list[int]) -> dict[int, AccountRecord]:

@@ -1,118 +1,189 @@
-"""Every kind of event. They carry ids only, so deleted text does not live on in them."""
+"""Every kind of event. They carry ids only, so deleted text does not live on in them.
 
-from enum import StrEnum
+A kind's name is stored in the log: never change one.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import ClassVar
 
 import msgspec
 
+from fanline.model.topics import Topic
 
-class Consumer(StrEnum):
-    """Each has its own entry for an event, so that one's outage holds up no other."""
-
-    TIMELINE = "timeline"
-    SEARCH = "search"
-    UPKEEP = "upkeep"
+_KINDS: dict[str, type["Event"]] = {}
 
 
-class _Event(msgspec.Struct, frozen=True, tag=True, tag_field="kind", omit_defaults=True):
+class Event(msgspec.Struct, frozen=True, tag=True, tag_field="kind", omit_defaults=True):
     account_id: int
-    """The post's author, or the account that changed."""
+    """Who did it: a post's author, the follower, or the account that changed."""
 
     is_urgent: ClassVar[bool] = False
     """Whether open streams hear of it before the mutation returns, without a worker."""
 
-    def consumers(self) -> tuple[Consumer, ...]:
-        return (Consumer.TIMELINE,)
+    def __init_subclass__(cls) -> None:
+        _KINDS[cls.__name__] = cls
 
 
-class _PostEvent(_Event, frozen=True):
+class PostEvent(Event, frozen=True):
+    """Holds what the rules need of the post, which may be gone by the time that it is read."""
+
     post_id: int
+    topics: tuple[Topic, ...]
     repost_of_id: int | None = None
     reply_to_author_id: int | None = None
     repost_of_author_id: int | None = None
 
-    def consumers(self) -> tuple[Consumer, ...]:
-        return (Consumer.TIMELINE,) if self.repost_of_id else (Consumer.TIMELINE, Consumer.SEARCH)
 
-
-class PostCreated(_PostEvent, frozen=True):
+class PostCreated(PostEvent, frozen=True):
     pass
 
 
-class PostDeleted(_PostEvent, frozen=True):
+class PostDeleted(PostEvent, frozen=True):
     """Each repost of a deleted post follows with an event of its own."""
 
+    was_protected: bool = False
+    """Whether only its author's followers can be holding it."""
 
-class RelationshipsChanged(_Event, frozen=True):
+
+class _PairEvent(Event, frozen=True):
+    other_id: int
+    """The followed or blocked account, or the liked post's author."""
+
+
+class Liked(_PairEvent, frozen=True):
+    post_id: int
+
+
+class Unliked(_PairEvent, frozen=True):
+    post_id: int
+
+
+class Followed(_PairEvent, frozen=True):
+    was_approved: bool = False
+
+
+class Unfollowed(_PairEvent, frozen=True):
+    pass
+
+
+class FollowRequested(_PairEvent, frozen=True):
+    pass
+
+
+class Blocked(_PairEvent, frozen=True):
+    pass
+
+
+class Unblocked(_PairEvent, frozen=True):
+    pass
+
+
+class RelationshipsChanged(Event, frozen=True):
     affected_ids: tuple[int, ...]
     """The accounts whose relationship version went up."""
 
     is_urgent = True
 
 
-class AccountChanged(_Event, frozen=True):
-    """An account was made, edited, suspended, restored or deleted, or its sessions all ended."""
+class ListChanged(Event, frozen=True):
+    """One of the account's lists was made, renamed or deleted, or its members changed."""
 
-    handles: tuple[str, ...] = ()
-    """Lower-case handles that it took or gave up."""
-    visibility_changed: bool = False
-    only_protection: bool = False
-    """Whether only `is_protected` changed the visibility, so that followers see what they saw."""
+    list_id: int
 
     is_urgent = True
 
 
-class SessionRevoked(_Event, frozen=True):
+class AccountChanged(Event, frozen=True):
+    """What is cached of an account is out of date. By itself: its sessions have all ended."""
+
+    handle_hashes: tuple[str, ...] = ()
+    """Of the handles that it took or gave up."""
+    visibility_changed: bool = False
+    only_protection: bool = False
+    """Whether only `is_protected` changed the visibility, so that followers see what they saw."""
+    topics: tuple[Topic, ...] = ()
+    """Where its posts are, if the visibility changed. A worker fills this in."""
+
+    is_urgent = True
+
+
+class UserCreated(AccountChanged, frozen=True):
+    pass
+
+
+class UserUpdated(AccountChanged, frozen=True):
+    """Its profile was edited, or it was suspended or restored."""
+
+
+class UserDeleted(AccountChanged, frozen=True):
+    pass
+
+
+class SessionRevoked(Event, frozen=True):
     token_hash: str
 
     is_urgent = True
 
 
-class _UpkeepEvent(_Event, frozen=True):
-    def consumers(self) -> tuple[Consumer, ...]:
-        return (Consumer.UPKEEP,)
-
-
-class DeliveryReviewDue(_UpkeepEvent, frozen=True):
+class DeliveryReviewDue(Event, frozen=True):
     """The account's follower count may have crossed the celebrity threshold."""
 
 
-class AccountErasureDue(_UpkeepEvent, frozen=True):
+class AccountErasureDue(Event, frozen=True):
     pass
 
 
-class ReactionErasureDue(_UpkeepEvent, frozen=True):
+class ReactionErasureDue(Event, frozen=True):
     """A deleted post has likes or reposts."""
 
     post_id: int
 
 
-class PostsImported(_Event, frozen=True):
+class PostsImported(Event, frozen=True):
     """Some of the posts in this range of ids, both ends included, are new. Its account is 0."""
 
     first_id: int
     last_id: int
 
-    def consumers(self) -> tuple[Consumer, ...]:
-        return (Consumer.SEARCH,)
 
+class IndexingDue(Event, frozen=True):
+    """One post of a range was rejected, and is to be tried by itself. Its account is 0."""
 
-Event = (
-    PostCreated
-    | PostDeleted
-    | RelationshipsChanged
-    | AccountChanged
-    | SessionRevoked
-    | DeliveryReviewDue
-    | AccountErasureDue
-    | ReactionErasureDue
-    | PostsImported
-)
+    post_id: int
 
 
 class Announcement(msgspec.Struct, frozen=True):
     """What is published to the API processes."""
 
-    event: Event
-    time_microseconds: int
-    """A database time from before the publish."""
+    events: list[tuple[int, msgspec.Raw]]
+    """Each with its position, or with 0 if it has none yet."""
+    finished: tuple[int, int] | None = None
+    """The first and last position of a batch that is now in the cached feeds, if this is one."""
+
+
+class _Kind(msgspec.Struct):
+    kind: str
+
+
+def kind_names(*kinds: type[Event]) -> list[str]:
+    """Of these kinds, and of those that extend them."""
+    return [name for name, kind in _KINDS.items() if issubclass(kind, kinds)]
+
+
+def decode_event(body: str | msgspec.Raw) -> Event:
+    return msgspec.json.decode(body, type=_KINDS[msgspec.json.decode(body, type=_Kind).kind])
+
+
+def known_event(body: str | msgspec.Raw) -> Event | None:
+    """None for a kind that a newer release wrote, or a damaged event, which its consumer parks."""
+    with suppress(KeyError, msgspec.DecodeError):
+        return decode_event(body)
+    return None
+
+
+def announcement_of(
+    events: Iterable[tuple[int, Event]], finished: tuple[int, int] | None = None
+) -> Announcement:
+    encoded = [(position, msgspec.Raw(msgspec.json.encode(event))) for position, event in events]
+    return Announcement(encoded, finished)

@@ -19,13 +19,13 @@ class Loaded:
         self._known_post_ids: set[int] = set()
         self._known_account_ids: set[int] = set()
 
-    async def load_posts(self, post_ids: Iterable[int]) -> None:
+    async def load_posts(self, post_ids: Iterable[int], *, fill: bool = True) -> None:
         if not (wanted := set(post_ids) - self._known_post_ids):
             return
-        posts = await POSTS.get(self.services, wanted)
+        posts = await POSTS.get(self.services, wanted, fill=fill)
         originals = {post.repost_of_id for post in posts.values() if post.repost_of_id}
         if originals := originals - wanted - self._known_post_ids:
-            posts |= await POSTS.get(self.services, originals)
+            posts |= await POSTS.get(self.services, originals, fill=fill)
         await self.load_accounts([post.author_id for post in posts.values()])
         self.posts.update(posts)
         self._known_post_ids.update(wanted, originals)

@@ -8,13 +8,17 @@ from sqlalchemy import text
 from fanline.base.ids import created_at, rfc3339
 from fanline.base.text.entities import Entity, find_entities
 from fanline.model.post_rules import Media, decode_media
+from fanline.model.topics import Topic, topics_of_post
 from fanline.stores.cache import keys
 from fanline.stores.cache.records import RecordCache
 from fanline.stores.postgres.database import Database
 
 _POSTS = text("""
     SELECT id, author_id, text, media_json, metadata_json, idempotency_key,
-           reply_to_id, reply_to_author_id, quote_of_id, repost_of_id
+           reply_to_id, reply_to_author_id, quote_of_id, repost_of_id,
+           (SELECT root_id FROM replies WHERE post_id = coalesce(repost_of_id, id)) AS root_id,
+           ARRAY(SELECT tag_id FROM post_tags
+                 WHERE (post_tags.author_id, post_id) = (posts.author_id, id)) AS tag_ids
     FROM posts WHERE id = ANY(:ids)
 """)
 
@@ -22,22 +26,28 @@ _POSTS = text("""
 class PostRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     id: int
     author_id: int
-    text: str
-    created_at: str
-    entities: tuple[Entity, ...]
-    media: tuple[Media, ...]
-    metadata_json: str | None
-    idempotency_key: str | None
-    reply_to_id: int | None
-    reply_to_author_id: int | None
-    quote_of_id: int | None
-    repost_of_id: int | None
+    topics: tuple[Topic, ...]
+    text: str = ""
+    created_at: str = ""
+    entities: tuple[Entity, ...] = ()
+    media: tuple[Media, ...] = ()
+    metadata_json: str | None = None
+    idempotency_key: str | None = None
+    reply_to_id: int | None = None
+    reply_to_author_id: int | None = None
+    quote_of_id: int | None = None
+    repost_of_id: int | None = None
+    conversation_id: int = 0
+    """The first post of its conversation or, for a repost, of its original's."""
 
 
 def _record(row: Any) -> PostRecord:
     return PostRecord(
         id=row.id,
         author_id=row.author_id,
+        topics=topics_of_post(
+            row.author_id, row.tag_ids, row.root_id, is_repost=row.repost_of_id is not None
+        ),
         text=row.text,
         created_at=rfc3339(created_at(row.id)),
         entities=tuple(find_entities(row.text)),
@@ -48,6 +58,7 @@ def _record(row: Any) -> PostRecord:
         reply_to_author_id=row.reply_to_author_id,
         quote_of_id=row.quote_of_id,
         repost_of_id=row.repost_of_id,
+        conversation_id=row.root_id or row.repost_of_id or row.id,
     )
 
 

@@ -3,15 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
-from fanline.feeds.lists import relationships_of
 from fanline.model.account_rules import lookup_handle
 from fanline.model.accounts import ACCOUNT_IDS_BY_HANDLE, AccountRecord
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
-from fanline.model.relationships import Relationships
+from fanline.model.relationships import RELATIONSHIPS, Relationships
 from fanline.stores.services import Services
-
-__all__ = ["Author", "Loaded", "Viewpoint", "is_visible", "may_see_content"]
 
 
 class Author(Protocol):
@@ -57,11 +54,9 @@ class Viewpoint:
 
     async def relationships(self) -> Relationships:
         if self.known_relationships is None:
-            self.known_relationships = (
-                await relationships_of(self.services, self.viewer_id)
-                if self.viewer_id
-                else Relationships()
-            )
+            viewer_id = self.viewer_id
+            found = await RELATIONSHIPS.get_one(self.services, viewer_id) if viewer_id else None
+            self.known_relationships = found or Relationships()
         return self.known_relationships
 
     async def visible_posts(self, post_ids: Collection[int]) -> dict[int, PostRecord]:
@@ -80,8 +75,10 @@ class Viewpoint:
         found = map(self.loaded.accounts.get, account_ids)
         return {account.id: account for account in found if account and not account.is_suspended}
 
-    async def may_see_content_of(self, account: AccountRecord) -> bool:
-        return may_see_content(await self.relationships(), account)
+    async def open_accounts(self, account_ids: Collection[int]) -> set[int]:
+        """Those whose posts and lists the viewer may see."""
+        viewer, accounts = await self.relationships(), await self.accounts(account_ids)
+        return {each for each, account in accounts.items() if may_see_content(viewer, account)}
 
     async def account_ids_by_handle(self, typed_handles: Iterable[str]) -> dict[str, int]:
         """Keyed by the handle in lower case. Whether each may be seen is for `accounts` to say."""

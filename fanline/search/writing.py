@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 from sqlalchemy import text
 
-from fanline.model.events import PostsImported
+from fanline.model.events import IndexingDue
 from fanline.search import builds, indices, layout
 from fanline.search.layout import MonthlyIndex, StoredPost
 from fanline.stores import event_log
@@ -114,11 +114,9 @@ async def write_range(
         if refusals.deferred:
             raise SearchOutage(next(iter(refusals.deferred.values())))
         if refusals.rejected:
-            # Each gets an entry of its own, to be retried and parked without holding up the rest.
+            # Each gets an event of its own, to be retried and parked without holding up the rest.
             async with services.database.write() as connection:
-                await event_log.record(
-                    connection, [PostsImported(0, i, i) for i in refusals.rejected]
-                )
+                await event_log.record(connection, [IndexingDue(0, i) for i in refusals.rejected])
 
     # Two batches at a time: one is prepared while OpenSearch works on the other.
     sending: list[tuple[asyncio.Task[None], int, int]] = []

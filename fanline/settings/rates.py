@@ -10,6 +10,8 @@ class Action(StrEnum):
     POST = "post"
     FOLLOW = "follow"
     LIKE = "like"
+    LIST = "list"
+    MARK = "mark"
     SEARCH = "search"
     SIGN_UP = "sign_up"
     SIGN_IN = "sign_in"
@@ -39,6 +41,10 @@ DEFAULT_RULES: Rules = {
     (Action.FOLLOW, Per.ADDRESS): Rate(4000, HOUR),
     (Action.LIKE, Per.ACCOUNT): Rate(1000, HOUR),
     (Action.LIKE, Per.ADDRESS): Rate(10_000, HOUR),
+    (Action.LIST, Per.ACCOUNT): Rate(1000, HOUR),
+    (Action.LIST, Per.ADDRESS): Rate(10_000, HOUR),
+    (Action.MARK, Per.ACCOUNT): Rate(120, MINUTE),
+    (Action.MARK, Per.ADDRESS): Rate(1200, MINUTE),
     (Action.SEARCH, Per.ACCOUNT): Rate(120, MINUTE),
     (Action.SEARCH, Per.ADDRESS): Rate(600, MINUTE),
     (Action.SIGN_UP, Per.ADDRESS): Rate(30, HOUR),

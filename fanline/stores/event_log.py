@@ -1,152 +1,171 @@
-"""The life of an outbox entry: recorded, claimed, then finished, retried or parked."""
+"""The event log: every acknowledged change, once, in one order.
 
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+A change writes its events to `pending_events` in its own transaction. Whoever holds the log's lock
+then moves the committed ones to `events`, at consecutive positions. So an event never appears
+below one that a reader has seen, and a long transaction holds up nothing.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from fanline.model.events import Consumer, Event
 from fanline.stores.postgres.database import Database
 
-CLAIM_SECONDS = 15
-"""A killed worker's entries wait this long; fan-out has to finish within 30 s all the same."""
-MAX_ATTEMPTS = 8
-"""With the wait doubling from 1 s, an entry that always fails is parked after two minutes."""
-_OUTAGE_RETRY_SECONDS = 1
-_CHECKPOINT_SECONDS = 1
+RETENTION_DAYS = 7
+"""How long events stay, for replay and for resuming streams."""
+_ROWS_AT_ONCE = 5000
 
-decode_event = msgspec.json.Decoder(Event).decode
+DELIVERED = """(
+    SELECT least(claimed, (
+        SELECT min(first_position) - 1 FROM batches
+        WHERE consumer = name AND NOT is_replay AND parked_at IS NULL
+    )) FROM consumers WHERE name = 'timeline'
+)"""
+"""In SQL, the position up to which every event is in the cached feeds."""
 
 _RECORD = text("""
-    INSERT INTO outbox (consumer, account_id, event)
-    SELECT consumer, account_id, CAST(event AS jsonb)
-    FROM unnest(CAST(:consumers AS text[]), CAST(:accounts AS bigint[]), CAST(:events AS text[]))
-        AS entry (consumer, account_id, event)
-    RETURNING consumer, id
+    INSERT INTO pending_events (kind, account_id, body)
+    SELECT body ->> 'kind', CAST(body -> 'account_id' AS bigint), body
+    FROM jsonb_array_elements(CAST(CAST(:events AS text) AS jsonb)) AS body
 """)
-_CLAIM = f"""
-    WITH due AS MATERIALIZED (
-        SELECT id FROM outbox
-        WHERE consumer = :consumer AND finished_at IS NULL AND parked_at IS NULL
-          AND due_at <= statement_timestamp() {{which}}
-        FOR UPDATE SKIP LOCKED
+# One statement, so that the lock is never held while this process is slow or frozen.
+_APPEND = text(f"""
+    WITH locked AS MATERIALIZED (
+        SELECT head FROM log_state WHERE EXISTS (SELECT FROM pending_events) FOR UPDATE
+    ), moved AS (
+        DELETE FROM pending_events WHERE EXISTS (SELECT FROM locked)
+        AND id = ANY(ARRAY(SELECT id FROM pending_events ORDER BY id LIMIT {_ROWS_AT_ONCE}))
+        RETURNING *
+    ), logged AS (
+        INSERT INTO events (position, kind, account_id, body, created_at)
+        SELECT head + row_number() OVER (ORDER BY id), kind, account_id, body, created_at
+        FROM moved, locked
+        RETURNING position, kind, body
+    ), indexed AS (
+        INSERT INTO event_topics
+        SELECT DISTINCT jsonb_array_elements_text(body -> 'topics'), position FROM logged
+    ), advanced AS (
+        UPDATE log_state SET head = (SELECT max(position) FROM logged)
+        WHERE EXISTS (SELECT FROM logged)
     )
-    UPDATE outbox
-    SET due_at = clock_timestamp() + interval '{CLAIM_SECONDS} s', attempts = attempts + 1
-    WHERE id = ANY(ARRAY(SELECT id FROM due))
-    RETURNING id, CAST(event AS text), attempts, checkpoint, last_error IS NOT NULL,
-              CAST(extract(epoch FROM clock_timestamp() - created_at) AS float)
+    SELECT kind, count(*) FROM logged GROUP BY kind
+""")
+_ENTRIES = """
+    SELECT position, CAST(body AS text),
+           CAST(extract(epoch FROM clock_timestamp() - created_at) AS float)
+    FROM events WHERE {which} ORDER BY position
 """
-_CLAIM_THESE = text(_CLAIM.format(which="AND id = ANY(:ids)"))
-_CLAIM_OLDEST = text(_CLAIM.format(which="ORDER BY due_at LIMIT :limit"))
-_CHECKPOINT = text(f"""
-    UPDATE outbox
-    SET checkpoint = :position, due_at = clock_timestamp() + interval '{CLAIM_SECONDS} s'
-    WHERE id = :id
+_BETWEEN = text(_ENTRIES.format(which="position BETWEEN :first AND :last AND kind = ANY(:kinds)"))
+_AT = text(_ENTRIES.format(which="position = ANY(:positions)"))
+_OF_TOPICS = text("""
+    SELECT pruned, ARRAY(
+        SELECT position FROM event_topics
+        WHERE topic = ANY(:topics) AND position > :after AND position <= :last LIMIT :limit
+    ) FROM log_state
 """)
-_FINISH = text("""
-    UPDATE outbox SET finished_at = clock_timestamp(), parked_at = NULL WHERE id = ANY(:ids)
-""")
-_POSTPONE = text(f"""
-    UPDATE outbox SET attempts = greatest(attempts - 1, 0), last_error = :error,
-                      due_at = clock_timestamp() + interval '{_OUTAGE_RETRY_SECONDS} s'
-    WHERE id = ANY(:ids)
-""")
-_FAIL = text(f"""
-    UPDATE outbox
-    SET last_error = :error,
-        due_at = clock_timestamp() + make_interval(secs => 2 ^ (least(attempts, 10) - 1)),
-        parked_at = CASE WHEN attempts >= {MAX_ATTEMPTS} THEN clock_timestamp() END
-    WHERE id = :id AND finished_at IS NULL
-""")
-_REPLAY = text("""
-    UPDATE outbox SET finished_at = NULL, parked_at = NULL, last_error = NULL, attempts = 0,
-                      checkpoint = 0, due_at = clock_timestamp()
-    WHERE created_at >= :since AND (parked_at IS NOT NULL OR NOT :only_parked)
-""")
-
-
-@dataclass
-class Claim:
-    """An entry that this worker has to itself for CLAIM_SECONDS."""
-
-    database: Database
-    id: int
-    event_json: str
-    attempts: int
-    checkpoint: int
-    has_failed_before: bool
-    age_when_claimed_seconds: float
-    _claimed_at: float = field(default_factory=time.monotonic)
-    _saved_at: float = field(default_factory=time.monotonic)
-
-    @property
-    def event(self) -> Event:
-        event: Event = decode_event(self.event_json)
-        return event
-
-    @property
-    def age_seconds(self) -> float:
-        return self.age_when_claimed_seconds + time.monotonic() - self._claimed_at
-
-    async def progress(self, position: int = 0) -> None:
-        """Long work calls this between batches, to keep its claim and say where to resume."""
-        if time.monotonic() - self._saved_at >= _CHECKPOINT_SECONDS:
-            await self.database.run(_CHECKPOINT, id=self.id, position=position)
-            self._saved_at = time.monotonic()
-
-
-async def record(connection: AsyncConnection, events: Sequence[Event]) -> dict[Consumer, list[int]]:
-    """Writes events in the caller's transaction, and returns each consumer's entry ids."""
-    entries = [(consumer, event) for event in events for consumer in event.consumers()]
-    rows = await connection.execute(
-        _RECORD,
-        {
-            "consumers": [consumer.value for consumer, _ in entries],
-            "accounts": [event.account_id for _, event in entries],
-            "events": [msgspec.json.encode(event).decode() for _, event in entries],
-        },
+_ADD_TOPICS = text("""
+    WITH noted AS (
+        UPDATE events SET body = body || jsonb_build_object('topics', CAST(:topics AS text[]))
+        WHERE position = :position AND NOT body ? 'topics' RETURNING position
     )
-    entry_ids: dict[Consumer, list[int]] = {}
-    for consumer, entry_id in rows:
-        entry_ids.setdefault(Consumer(consumer), []).append(entry_id)
-    return entry_ids
+    INSERT INTO event_topics SELECT unnest(CAST(:topics AS text[])), position FROM noted
+""")
+_UNDELIVERED = text(f"""
+    (SELECT CAST(body AS text) FROM pending_events WHERE account_id = :id ORDER BY id DESC LIMIT 50)
+    UNION ALL
+    (SELECT CAST(body AS text) FROM events WHERE account_id = :id AND position > {DELIVERED}
+     ORDER BY position DESC LIMIT 50)
+""")
+# Times can be out of order, so the first young event ends the stretch.
+_EXPIRE = text(f"""
+    UPDATE log_state SET pruned = greatest(pruned, least(
+        pruned + {_ROWS_AT_ONCE},
+        (SELECT min(claimed) FROM consumers WHERE name = ANY(:consumers)),
+        (SELECT min(position) - 1 FROM events
+         WHERE position > pruned AND position <= pruned + {_ROWS_AT_ONCE}
+           AND created_at > now() - interval '{RETENTION_DAYS} days')
+    ))
+""")
+_PRUNE = text(f"""
+    WITH gone AS (
+        DELETE FROM events WHERE position = ANY(ARRAY(
+            SELECT position FROM events WHERE position <= (SELECT pruned FROM log_state)
+            AND NOT EXISTS (
+                SELECT FROM batches
+                WHERE consumer = ANY(:consumers)
+                  AND position BETWEEN first_position AND last_position
+            )
+            LIMIT {_ROWS_AT_ONCE}
+        ))
+        RETURNING position, body
+    ), unindexed AS (
+        DELETE FROM event_topics WHERE (topic, position) IN (
+            SELECT jsonb_array_elements_text(body -> 'topics'), position FROM gone
+        )
+    )
+    SELECT count(*) FROM gone
+""")
 
 
-async def claim_these(database: Database, consumer: Consumer, ids: Sequence[int]) -> list[Claim]:
-    """Leaves out entries that are finished, waiting for a retry, or in another worker's hands."""
-    rows = await database.rows(_CLAIM_THESE, consumer=consumer.value, ids=ids)
-    return [Claim(database, *row) for row in sorted(rows)]
+class Entry(NamedTuple):
+    position: int
+    body: str
+    """The event, as JSON."""
+    age_seconds: float
 
 
-async def claim_oldest(database: Database, consumer: Consumer, limit: int) -> list[Claim]:
-    rows = await database.rows(_CLAIM_OLDEST, consumer=consumer.value, limit=limit)
-    return [Claim(database, *row) for row in sorted(rows)]
+async def record(connection: AsyncConnection, events: Sequence[msgspec.Struct]) -> None:
+    """Writes events in the caller's transaction."""
+    if events:
+        await connection.execute(_RECORD, {"events": msgspec.json.encode(events).decode()})
 
 
-async def finish(database: Database, claims: Sequence[Claim]) -> None:
-    await database.run(_FINISH, ids=[claim.id for claim in claims])
+async def append_pending(database: Database) -> set[str]:
+    """Gives positions to the events that have committed, and returns their kinds."""
+    kinds: set[str] = set()
+    while True:
+        counts = dict(await database.rows(_APPEND))
+        kinds |= counts.keys()
+        if sum(counts.values()) < _ROWS_AT_ONCE:
+            return kinds
 
 
-async def postpone(database: Database, claims: Sequence[Claim], outage: Exception) -> None:
-    """An outage is no fault of the entries, so it brings them no nearer to being parked."""
-    await database.run(_POSTPONE, ids=[claim.id for claim in claims], error=_describe(outage))
+async def read(database: Database, first: int, last: int, kinds: Collection[str]) -> list[Entry]:
+    rows = await database.rows(_BETWEEN, first=first, last=last, kinds=list(kinds))
+    return [Entry(*row) for row in rows]
 
 
-async def fail(database: Database, claim: Claim, error: Exception) -> None:
-    await database.run(_FAIL, id=claim.id, error=_describe(error))
+async def read_at(database: Database, positions: Collection[int]) -> list[Entry]:
+    rows = await database.rows(_AT, positions=list(positions)) if positions else ()
+    return [Entry(*row) for row in rows]
 
 
-async def replay(database: Database, since: datetime, *, only_parked: bool = False) -> int:
-    """Makes every entry written since then due again, and returns how many there are."""
-    async with database.bulk() as connection:
-        replayed = await connection.execute(_REPLAY, {"since": since, "only_parked": only_parked})
-        return replayed.rowcount
+async def positions_of_topics(
+    database: Database, topics: list[str], after: int, last: int, limit: int
+) -> set[int] | None:
+    """None if there are more than `limit`, or some may have expired."""
+    [(pruned, positions)] = await database.rows(
+        _OF_TOPICS, topics=topics, after=after, last=last, limit=limit + 1
+    )
+    return None if after < pruned or len(positions) > limit else set(positions)
 
 
-def _describe(error: Exception) -> str:
-    return repr(error)[:500]
+async def add_topics(database: Database, position: int, topics: Collection[str]) -> None:
+    """For an event whose topics were too costly to find in its transaction."""
+    await database.run(_ADD_TOPICS, position=position, topics=list(topics))
+
+
+async def read_undelivered(connection: AsyncConnection, account_id: int) -> list[str]:
+    """An account's latest events that may not have reached the cache."""
+    return list(await connection.scalars(_UNDELIVERED, {"id": account_id}))
+
+
+async def prune(database: Database, consumers: Collection[str]) -> None:
+    """Keeps an old event for as long as one of these consumers has not finished it."""
+    pruned = True
+    while pruned:
+        await database.run(_EXPIRE, consumers=list(consumers))
+        [(pruned,)] = await database.rows(_PRUNE, consumers=list(consumers))

@@ -1,7 +1,6 @@
 """The queue's Redis: waking workers, and announcing events to the API processes."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
 
 import msgspec
 import structlog
@@ -9,16 +8,14 @@ from arq import ArqRedis
 from redis import RedisError
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
-from fanline.model.events import Announcement, Consumer, Event
 from fanline.settings import Settings
 from fanline.stores.redis_pools import make_pool
-from fanline.stores.system_state import SystemState
 
 log = structlog.get_logger()
 
-HANDLE_ENTRIES_JOB = "handle_entries"
+QUEUE_NAME = "fanline:work"
+DELIVER_JOB = "deliver_new_events"
 TIMEOUT_SECONDS = 2
-_ENTRIES_PER_JOB = 50
 # The sweeper takes over long before this, so an older job would find nothing to do.
 _JOB_EXPIRY_SECONDS = 60
 
@@ -26,11 +23,6 @@ _JOB_EXPIRY_SECONDS = 60
 class QueueUnavailable(ServiceUnavailable):
     def __init__(self) -> None:
         super().__init__("The queue is not answering. Try again shortly.")
-
-
-def queue_name(consumer: Consumer) -> str:
-    """Indexing has a queue of its own, so that a slow search server holds up no timeline."""
-    return "fanline:search" if consumer is Consumer.SEARCH else "fanline:jobs"
 
 
 def connect_queue(settings: Settings) -> ArqRedis:
@@ -49,43 +41,33 @@ def connect_queue(settings: Settings) -> ArqRedis:
 
 
 class Queue:
-    def __init__(self, settings: Settings, state: SystemState) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.redis = connect_queue(settings)
         # Pub/sub ignores database numbers, so the name has to keep deployments apart.
         number = self.redis.connection_pool.connection_kwargs.get("db", 0)
-        self.channel = f"fanline:{number}:events"
-        self._state = state
-        self._waiting: dict[Consumer, list[int]] = {}
+        self.channel = f"fanline:{number}:log"
+        self._is_job_wanted = False
         self._enqueuing: asyncio.Task[None] | None = None
 
-    async def announce(self, event: Event) -> None:
-        await self._state.ensure_fresh()
-        message = msgspec.json.encode(Announcement(event, self._state.time_microseconds()))
+    async def announce(self, message: msgspec.Struct) -> None:
         try:
-            await self.redis.publish(self.channel, message)
+            await self.redis.publish(self.channel, msgspec.json.encode(message))
         except (RedisError, OSError) as error:
             raise QueueUnavailable from error
 
-    def wake_workers(self, entry_ids: Mapping[Consumer, Sequence[int]]) -> None:
-        """Enqueues jobs without making the caller wait. The sweeper finds whatever this misses."""
-        for consumer, ids in entry_ids.items():
-            self._waiting.setdefault(consumer, []).extend(ids)
+    def wake_workers(self) -> None:
+        """Enqueues a job without making the caller wait. Calls made meanwhile share the next."""
+        self._is_job_wanted = True
         if self._enqueuing is None or self._enqueuing.done():
-            self._enqueuing = asyncio.create_task(self._enqueue_waiting())
+            self._enqueuing = asyncio.create_task(self._enqueue())
 
-    async def _enqueue_waiting(self) -> None:
-        while self._waiting:
-            waiting, self._waiting = self._waiting, {}
+    async def _enqueue(self) -> None:
+        while self._is_job_wanted:
+            self._is_job_wanted = False
             try:
-                for consumer, ids in waiting.items():
-                    for start in range(0, len(ids), _ENTRIES_PER_JOB):
-                        await self.redis.enqueue_job(
-                            HANDLE_ENTRIES_JOB,
-                            consumer.value,
-                            ids[start : start + _ENTRIES_PER_JOB],
-                            _queue_name=queue_name(consumer),
-                            _expires=_JOB_EXPIRY_SECONDS,
-                        )
+                await self.redis.enqueue_job(
+                    DELIVER_JOB, _queue_name=QUEUE_NAME, _expires=_JOB_EXPIRY_SECONDS
+                )
             except (RedisError, OSError) as error:
                 log.warning("jobs were left to the sweeper", cause=type(error).__name__)
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from fanline.base.errors import CommandFailed
 from fanline.base.tasks import in_background
 from fanline.settings import Settings
+from fanline.stores.cache import keys
 from fanline.stores.cache.client import Cache
+from fanline.stores.cache.id_lists import IdLists
 from fanline.stores.opensearch import SearchClient
 from fanline.stores.postgres.database import Database
 from fanline.stores.postgres.engines import DatabaseUnavailable
@@ -15,6 +17,9 @@ from fanline.stores.postgres.revisions import require_current_schema
 from fanline.stores.queue import Queue
 from fanline.stores.signing_keys import SigningKeys
 from fanline.stores.system_state import SystemState
+
+# Every page that merges a topic fetches its whole list.
+_TOPIC_LIST_CAP = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,17 @@ class Services:
     queue: Queue
     search: SearchClient
     signing_keys: SigningKeys
+
+    @property
+    def home_lists(self) -> IdLists[int]:
+        """By viewer: the ids that were pushed to a home timeline."""
+        return IdLists(self.cache, keys.home_list, self.settings.timeline_cap)
+
+    @property
+    def topic_lists(self) -> IdLists[str]:
+        """By topic: the newest ids of an author, a tag, a conversation or everyone."""
+        cap = min(self.settings.timeline_cap, _TOPIC_LIST_CAP)
+        return IdLists(self.cache, keys.topic_list, cap)
 
 
 @asynccontextmanager
@@ -54,7 +70,7 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         await state.refresh()
         cache = Cache(settings, state)
         stack.push_async_callback(cache.close)
-        queue = Queue(settings, state)
+        queue = Queue(settings)
         stack.push_async_callback(queue.close)
         search = SearchClient(settings)
         stack.push_async_callback(search.close)

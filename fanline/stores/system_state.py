@@ -8,25 +8,29 @@ from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.settings import Settings
+from fanline.stores.event_log import DELIVERED
 from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
 
 log = structlog.get_logger()
 
+FORMAT_VERSION = 2
+"""This release's. The schema names the oldest that may run on it."""
 POLL_SECONDS = 0.5
 MAX_AGE_SECONDS = 2
 """No read goes by a generation or epoch that was replaced longer ago than this."""
 
+_TOO_OLD = "This process is too old for the database's schema. Replace it with a newer Fanline."
 # Covers the drift between this machine's clock and the database's since the last poll.
 _DRIFT_MICROSECONDS = 1000
 _NOW = "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
-_POLL = text(f"SELECT generation, cache_epoch, {_NOW} FROM system_state")
+_POLL = text(f"SELECT *, {DELIVERED} AS delivered, {_NOW} AS now FROM deployment_state")
 _NEW_GENERATION = text(f"""
-    UPDATE system_state SET generation = greatest(generation + 1, {_NOW}),
-                            cache_epoch = greatest(cache_epoch + 1, {_NOW})
+    UPDATE deployment_state SET generation = uuid_hash_extended(gen_random_uuid(), 0) | 1,
+                                cache_epoch = greatest(cache_epoch + 1, {_NOW})
 """)
 _MEET_CACHE_NODE = text(f"""
     WITH stranger AS (INSERT INTO cache_nodes VALUES (:identity) ON CONFLICT DO NOTHING RETURNING 1)
-    UPDATE system_state SET cache_epoch = greatest(cache_epoch + 1, {_NOW})
+    UPDATE deployment_state SET cache_epoch = greatest(cache_epoch + 1, {_NOW})
     WHERE EXISTS (SELECT FROM stranger)
 """)
 
@@ -43,6 +47,9 @@ class SystemState:
         self._asked_at = self._answered_at = self._failed_at = float("-inf")
         self._database_time = 0
         self._cache_nodes: set[str] = set()
+        self._polled_position = 0
+        self.position = 0
+        """Every event up to this one is in the cached feeds. It may lag, but is never ahead."""
         self.generation = 0
         self.cache_epoch = 0
 
@@ -50,6 +57,10 @@ class SystemState:
         """A time that the database's clock has already passed."""
         elapsed = time.monotonic() - self._answered_at
         return self._database_time + int(elapsed * 1e6) - _DRIFT_MICROSECONDS
+
+    def advance(self, position: int) -> None:
+        """For whoever has heard of a position sooner than the next poll."""
+        self.position = max(self.position, position)
 
     async def ensure_fresh(self) -> None:
         if time.monotonic() - self._asked_at > MAX_AGE_SECONDS:
@@ -70,7 +81,13 @@ class SystemState:
             except DatabaseUnavailable:
                 self._failed_at = time.monotonic()
                 raise
-            self.generation, self.cache_epoch, self._database_time = row
+            if row.oldest_release > FORMAT_VERSION:
+                raise DatabaseUnavailable from RuntimeError(_TOO_OLD)
+            # A restore or a failover can take the log back.
+            is_rewound = row.delivered < self._polled_position
+            self.position = row.delivered if is_rewound else max(self.position, row.delivered)
+            self._polled_position, self._database_time = row.delivered, row.now
+            self.generation, self.cache_epoch = row.generation, row.cache_epoch
             self._asked_at, self._answered_at = asked_at, time.monotonic()
 
     async def meet_cache_node(self, identity: str) -> None:

@@ -7,7 +7,8 @@ from sqlalchemy import text, update
 from fanline.base.errors import Conflict
 from fanline.base.validation import encode_metadata, is_blank
 from fanline.model import account_rules
-from fanline.model.events import AccountChanged
+from fanline.model.events import UserCreated, UserUpdated
+from fanline.stores.cache.keys import hash_handle
 from fanline.stores.postgres.tables.accounts import User
 from fanline.stores.services import Services
 from fanline.usecases.locks import lock_viewer
@@ -39,7 +40,7 @@ async def create_account(tx: Transaction, handle: str, password_hash: str | None
     if account_id is None:
         raise handle_taken(handle)
     # The handle and the id may be cached as missing.
-    tx.emit(AccountChanged(account_id, handles=(handle.lower(),)))
+    tx.emit(UserCreated(account_id, (hash_handle(handle.lower()),)))
     return account_id
 
 
@@ -48,7 +49,7 @@ async def update_profile(services: Services, account_id: int, changes: ProfileCh
         before = await lock_viewer(tx, account_id)
         await save_profile(tx, account_id, changes)
         toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
-        tx.emit(AccountChanged(account_id, visibility_changed=toggled, only_protection=toggled))
+        tx.emit(UserUpdated(account_id, visibility_changed=toggled, only_protection=toggled))
 
 
 async def save_profile(tx: Transaction, account_id: int, changes: ProfileChanges) -> None:

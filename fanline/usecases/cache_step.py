@@ -1,36 +1,42 @@
 """What each event means for the cache, apart from fan-out. Safe to repeat, in any order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from fanline.feeds.lists import push_to_author
 from fanline.model.events import (
     AccountChanged,
     Event,
+    ListChanged,
     PostCreated,
-    PostDeleted,
+    PostEvent,
     RelationshipsChanged,
     SessionRevoked,
 )
 from fanline.stores.cache import keys
 from fanline.stores.services import Services
 
+CACHED_KINDS = (PostEvent, RelationshipsChanged, ListChanged, AccountChanged, SessionRevoked)
+"""The kinds that change what is cached, or what a stream shows."""
 
-async def update_cache(services: Services, events: Sequence[Event]) -> None:
+
+async def update_cache(services: Services, events: Collection[Event]) -> None:
     await services.cache.delete([key for event in events for key in _outdated_keys(event)])
     for event in events:
         if isinstance(event, PostCreated):
-            await push_to_author(services, event.account_id, event.post_id)
+            await services.topic_lists.push(event.topics, event.post_id)
+            await services.home_lists.push([event.account_id], event.post_id)
 
 
 def _outdated_keys(event: Event) -> list[bytes]:
     match event:
         # A new post's id may be cached as missing, if someone guessed it.
-        case PostCreated() | PostDeleted():
+        case PostEvent():
             return [keys.post(event.post_id)]
-        case RelationshipsChanged():
-            return [keys.home_list(account_id) for account_id in event.affected_ids]
+        case RelationshipsChanged(affected_ids=ids):
+            return [*map(keys.home_list, ids), *map(keys.relationships, ids)]
+        case ListChanged():
+            return [keys.account_list(event.list_id)]
         case AccountChanged():
-            return [keys.account(event.account_id), *map(keys.handle, event.handles)]
+            return [keys.account(event.account_id), *map(keys.hashed_handle, event.handle_hashes)]
         case SessionRevoked():
             return [keys.session(event.token_hash)]
     return []

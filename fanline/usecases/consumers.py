@@ -1,72 +1,184 @@
-"""Runs a consumer's handler for outbox entries, and records how it went."""
+"""Consumers of the event log, and running them. Every event is handled at least once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
 
+import msgspec
 import structlog
 
-from fanline.base.errors import ServiceUnavailable
-from fanline.model.events import Consumer
-from fanline.stores import event_log
-from fanline.stores.event_log import Claim
+from fanline.base.errors import SearchUnavailable, ServiceUnavailable
+from fanline.model.events import Event, decode_event, kind_names
+from fanline.stores import batches, event_log
+from fanline.stores.batches import Claim, Retry
 from fanline.stores.services import Services
 
 log = structlog.get_logger()
 
-_SWEEP_SECONDS = 1
-_SWEEP_BATCH = 25
-# One long fan-out or erasure occupies a lane, and the others go on.
-_SWEEP_LANES = 4
+SWEEP_SECONDS = 1
+_OUTAGES = (ServiceUnavailable, SearchUnavailable)
+_OUTAGE_RETRY_SECONDS = 1
+
+
+class Batch(NamedTuple):
+    claim: Claim
+    events: dict[int, Event]
+    """By position, in order: those of the kinds that the consumer wants."""
+    ages_seconds: dict[int, float]
+    """When they were claimed."""
+
+
+Failures = Mapping[int, Exception]
+"""By position, the events of a batch that could not be handled, when the others could."""
 
 
 @dataclass(frozen=True)
-class Dispatcher:
-    services: Services
-    consumer: Consumer
-    handle: Callable[[Services, Claim], Awaitable[None]]
+class Consumer:
+    name: str
+    """Stored with its position. Status and metrics add up those that agree before a dot."""
+    kinds: tuple[type[Event], ...]
+    handle: Callable[[Services, Batch], Awaitable[Failures | None]]
+    """Has to be safe to repeat, and batches may be handled in any order."""
+    batch_size: int = 200
+    lanes: int = 1
+    """How many batches a worker handles at once."""
+    pause_seconds: float = 0
+    """After catching up, so that a busy site's events gather into one batch."""
+    retry_seconds: Sequence[float] = (1, 2, 4, 8, 16, 32, 64)
+    """The wait after each failure of an event. One more failure parks it."""
+    may_run: Callable[[Services], Awaitable[bool]] | None = None
+    on_finished: Callable[[Services, Batch], Awaitable[None]] | None = None
+    """Runs once the position can have passed the batch, unless the worker dies first."""
 
-    async def run_these(self, entry_ids: Sequence[int]) -> None:
-        await self._run(
-            await event_log.claim_these(self.services.database, self.consumer, entry_ids)
+    @cached_property
+    def kind_names(self) -> list[str]:
+        return kind_names(*self.kinds)
+
+
+class Dispatcher:
+    """Runs one consumer in one worker, and records how each batch went."""
+
+    def __init__(self, services: Services, consumer: Consumer) -> None:
+        self._services = services
+        self.consumer = consumer
+        self._wanted: asyncio.Queue[None] = asyncio.Queue(1)
+
+    def wake(self) -> None:
+        """Has one idle lane look for work, or else the next that is free."""
+        with suppress(asyncio.QueueFull):
+            self._wanted.put_nowait(None)
+
+    async def run_new(self) -> bool:
+        """Handles the next stretch of the log. False if there was none."""
+        consumer = self.consumer
+        return await self._run(
+            lambda: batches.claim_new(
+                self._services.database, consumer.name, consumer.kind_names, consumer.batch_size
+            )
         )
 
-    async def run_oldest(self) -> int:
-        """Handles one batch of whatever is due, and returns its size."""
-        claims = await event_log.claim_oldest(self.services.database, self.consumer, _SWEEP_BATCH)
-        await self._run(claims)
-        return len(claims)
+    async def run_due(self, *, is_replay: bool = False) -> bool:
+        database, name = self._services.database, self.consumer.name
+        return await self._run(lambda: batches.claim_due(database, name, is_replay=is_replay))
 
-    async def keep_sweeping(self) -> None:
-        """Finds the entries whose job was lost, whose worker died, or whose retry is due."""
+    async def run_all(self) -> bool:
+        """Handles batches until none is due. False if there was none."""
+        count = 0
+        while await self.run_new() or await self.run_due() or await self.run_due(is_replay=True):
+            count += 1
+        return count > 0
+
+    async def keep_running(self) -> None:
         async with asyncio.TaskGroup() as lanes:
-            for _ in range(_SWEEP_LANES):
-                lanes.create_task(self._sweep_lane())
-                await asyncio.sleep(_SWEEP_SECONDS / _SWEEP_LANES)
+            for _ in range(self.consumer.lanes):
+                lanes.create_task(self._keep_up())
+            lanes.create_task(self._keep_replaying())
 
-    async def _sweep_lane(self) -> None:
+    async def _keep_up(self) -> None:
+        while True:
+            await self._wanted.get()
+            with suppress(ServiceUnavailable):
+                # In turns, so that neither new events nor retries can starve the other.
+                await self.run_new()
+                await self.run_due()
+            if self._wanted.empty():
+                await asyncio.sleep(self.consumer.pause_seconds)
+
+    async def _keep_replaying(self) -> None:
+        """A lane of its own, so that a week's replay is never ahead of a new event."""
         while True:
             with suppress(ServiceUnavailable):
-                while await self.run_oldest() == _SWEEP_BATCH:
+                while await self.run_due(is_replay=True):
                     pass
-            await asyncio.sleep(_SWEEP_SECONDS)
+            await asyncio.sleep(SWEEP_SECONDS)
 
-    async def _run(self, claims: Sequence[Claim]) -> None:
-        await asyncio.gather(*map(self._run_one, claims))
+    async def _run(self, claim_next: Callable[[], Awaitable[Claim | None]]) -> bool:
+        services, consumer = self._services, self.consumer
+        await services.state.ensure_fresh()
+        if consumer.may_run and not await consumer.may_run(services):
+            return False
+        if (claim := await claim_next()) is None:
+            return False
+        if claim.more_may_wait:
+            self.wake()
+        # If the outcome cannot be recorded, the claim runs out and the batch is handled again.
+        try:
+            batch, retries = await self._handle(claim)
+        except _OUTAGES as outage:
+            await claim.postpone(outage, _OUTAGE_RETRY_SECONDS)
+            return True
+        await (claim.finish_except(retries) if retries else claim.finish())
+        if consumer.on_finished and not retries:
+            await consumer.on_finished(services, batch)
+        return True
 
-    async def _run_one(self, claim: Claim) -> None:
-        database = self.services.database
-        # If the outcome cannot be recorded, the claim runs out and the entry is handled again.
-        with suppress(ServiceUnavailable):
-            try:
-                if claim.attempts > event_log.MAX_ATTEMPTS:
-                    raise RuntimeError("every worker that took this entry died or stalled")
-                await self.handle(self.services, claim)
-            except ServiceUnavailable as outage:
-                await event_log.postpone(database, [claim], outage)
-            except Exception as error:
-                log.exception("outbox entry failed", entry=claim.id, attempts=claim.attempts)
-                await event_log.fail(database, claim, error)
-            else:
-                await event_log.finish(database, [claim])
+    async def _handle(self, claim: Claim) -> tuple[Batch, list[Retry]]:
+        batch, failures = await self._read(claim)
+        try:
+            if claim.attempts > len(self.consumer.retry_seconds) + 1:
+                raise RuntimeError("every worker that took this batch died or stalled")
+            if batch.events:
+                failures |= await self.consumer.handle(self._services, batch) or {}
+        except _OUTAGES:
+            raise
+        except Exception as error:
+            if len(batch.events) > 1:
+                # Any of them may be the cause, so each gets a fresh start by itself.
+                return batch, [Retry(each, 0, error, 0) for each in batch.ages_seconds]
+            failures |= dict.fromkeys(batch.events, error)
+        return batch, [self._retry(claim, *failure) for failure in failures.items()]
+
+    async def _read(self, claim: Claim) -> tuple[Batch, dict[int, Exception]]:
+        batch, failures = Batch(claim, {}, {}), dict[int, Exception]()
+        if claim.id is not None:
+            database, kinds = self._services.database, self.consumer.kind_names
+            for position, body, age in await event_log.read(
+                database, claim.first, claim.last, kinds
+            ):
+                batch.ages_seconds[position] = age
+                try:
+                    batch.events[position] = decode_event(body)
+                except msgspec.DecodeError as error:
+                    failures[position] = error
+        return batch, failures
+
+    def _retry(self, claim: Claim, position: int, error: Exception) -> Retry:
+        if isinstance(error, _OUTAGES):
+            return Retry(position, claim.attempts - 1, error, _OUTAGE_RETRY_SECONDS)
+        name, attempts, waits = self.consumer.name, claim.attempts, self.consumer.retry_seconds
+        log.error("event failed", consumer=name, position=position, tries=attempts, exc_info=error)
+        wait = waits[attempts - 1] if attempts <= len(waits) else None
+        return Retry(position, attempts, error, wait)
+
+
+async def replay(services: Services, consumers: Sequence[Consumer], since: datetime) -> int:
+    """Has every event since then handled again. Each counts once for each of its consumers."""
+    counts = [
+        await batches.replay(services.database, each.name, each.kind_names, each.batch_size, since)
+        for each in consumers
+    ]
+    return sum(counts)

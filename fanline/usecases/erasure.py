@@ -1,16 +1,20 @@
 """Deleting an account: one row hides everything at once, and a worker erases the rest."""
 
-from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from sqlalchemy import text
 
-from fanline.model.events import AccountChanged, AccountErasureDue
-from fanline.stores.event_log import Claim
+from fanline.model.events import AccountErasureDue, ReactionErasureDue, UserDeleted
+from fanline.stores.batches import Claim
+from fanline.stores.cache.keys import hash_handle
 from fanline.stores.services import Services
-from fanline.usecases.graph_erasure import erase_some_relationships
-from fanline.usecases.locks import lock_accounts, no_such_account
-from fanline.usecases.post_deletion import erase_some_likes, erase_some_posts
+from fanline.usecases.consumers import Batch, Consumer
+from fanline.usecases.lists import erase_some_lists
+from fanline.usecases.locks import bump_versions, lock_accounts, no_such_account
+from fanline.usecases.post_deletion import erase_reactions, erase_some_likes, erase_some_posts
 from fanline.usecases.transactions import Transaction, transaction
+
+_BATCH = 500
 
 _EMPTY_ACCOUNT = text("""
     UPDATE users
@@ -20,14 +24,31 @@ _EMPTY_ACCOUNT = text("""
 """)
 _ERASE_LEFTOVERS = text("""
     WITH sessions AS (DELETE FROM sessions WHERE user_id = :id),
-         keys AS (DELETE FROM idempotency_keys WHERE author_id = :id)
+         keys AS (DELETE FROM idempotency_keys WHERE author_id = :id),
+         tags AS (DELETE FROM followed_tags WHERE user_id = :id),
+         markers AS (DELETE FROM read_markers WHERE user_id = :id)
     UPDATE users SET follower_count = 0, following_count = 0 WHERE id = :id
 """)
 
-_STEPS: tuple[Callable[[Transaction, int], Awaitable[bool]], ...] = (
-    erase_some_posts,
-    erase_some_likes,
-    erase_some_relationships,
+
+class _Edges(NamedTuple):
+    table: str
+    deleted_side: str
+    other_side: str
+    others_count: str | None = None
+    shapes_others_timeline: bool = False
+
+
+_EDGES = (
+    _Edges("follows", "follower_id", "followee_id", "follower_count"),
+    # These two decide whether a reply to the deleted account shows.
+    _Edges("follows", "followee_id", "follower_id", "following_count", True),
+    _Edges("mutes", "target_id", "user_id", None, True),
+    _Edges("mutes", "user_id", "target_id"),
+    _Edges("blocks", "user_id", "target_id", None, True),
+    _Edges("blocks", "target_id", "user_id", None, True),
+    _Edges("follow_requests", "follower_id", "followee_id"),
+    _Edges("follow_requests", "followee_id", "follower_id"),
 )
 
 
@@ -35,18 +56,53 @@ async def delete_account(services: Services, account_id: int) -> None:
     async with transaction(services, account_id) as tx:
         if account := (await lock_accounts(tx, [account_id])).get(account_id):
             await tx.run(_EMPTY_ACCOUNT, id=account_id)
-            tx.emit(AccountChanged(account_id, (account.handle,), visibility_changed=True))
+            tx.emit(
+                UserDeleted(account_id, (hash_handle(account.handle),), visibility_changed=True)
+            )
             tx.emit(AccountErasureDue(account_id))
     if account is None:
         raise no_such_account()
 
 
-async def erase_account(services: Services, claim: Claim, account_id: int) -> None:
+async def _erase(services: Services, batch: Batch) -> None:
+    for event in batch.events.values():
+        if isinstance(event, ReactionErasureDue):
+            await erase_reactions(services, batch.claim, event.post_id)
+        else:
+            await _erase_account(services, batch.claim, event.account_id)
+
+
+ERASURE = Consumer("upkeep", (AccountErasureDue, ReactionErasureDue), _erase, batch_size=1, lanes=2)
+
+
+async def _erase_account(services: Services, claim: Claim, account_id: int) -> None:
     """Each batch is a transaction of its own, so that nobody waits long for a lock."""
-    for erase_some in _STEPS:
+    steps = (erase_some_posts, erase_some_likes, _erase_some_relationships, erase_some_lists)
+    for erase_some in steps:
         found_some = True
         while found_some:
             async with transaction(services) as tx:
                 found_some = await erase_some(tx, account_id)
             await claim.progress()
     await services.database.run(_ERASE_LEFTOVERS, id=account_id)
+
+
+async def _erase_some_relationships(tx: Transaction, account_id: int) -> bool:
+    """Mends everyone else's counts too. False when none were left."""
+    for edges in _EDGES:
+        own_rows = f"{edges.table} WHERE {edges.deleted_side} = :id"
+        select = text(f"SELECT {edges.other_side} FROM {own_rows} LIMIT {_BATCH}")
+        if others := list((await tx.run(select, id=account_id)).scalars()):
+            await lock_accounts(tx, others)
+            delete = text(f"""
+                DELETE FROM {own_rows} AND {edges.other_side} = ANY(:others)
+                RETURNING {edges.other_side}
+            """)
+            erased = list((await tx.run(delete, id=account_id, others=others)).scalars())
+            if count := edges.others_count:
+                mend = text(f"UPDATE users SET {count} = {count} - 1 WHERE id = ANY(:ids)")
+                await tx.run(mend, ids=erased)
+            if edges.shapes_others_timeline:
+                await bump_versions(tx, account_id, erased, filters=edges.table != "follows")
+            return True
+    return False

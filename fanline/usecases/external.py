@@ -10,7 +10,7 @@ from fanline.base.errors import NotFound
 from fanline.base.validation import check_identifier
 from fanline.model import account_rules
 from fanline.model.accounts import ACCOUNTS, AccountRecord
-from fanline.model.events import AccountChanged
+from fanline.model.events import UserUpdated
 from fanline.stores.cache import keys
 from fanline.stores.cache.client import CacheUnavailable
 from fanline.stores.cache.records import RecordCache
@@ -88,9 +88,9 @@ async def upsert_user(
             raise handle_taken(new_handle) from None
         await save_profile(tx, account_id, changes)
         toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
-        handles = (before.handle, new_handle.lower())
+        handles = (keys.hash_handle(before.handle), keys.hash_handle(new_handle.lower()))
         tx.emit(
-            AccountChanged(account_id, handles, visibility_changed=toggled, only_protection=toggled)
+            UserUpdated(account_id, handles, visibility_changed=toggled, only_protection=toggled)
         )
     return account_id
 
@@ -104,4 +104,4 @@ async def set_suspended(services: Services, account_id: int, suspended: bool) ->
     async with transaction(services, account_id) as tx:
         if (await lock_account(tx, account_id)).is_suspended != suspended:
             await tx.run(_SUSPEND, id=account_id, suspended=suspended)
-            tx.emit(AccountChanged(account_id, visibility_changed=True))
+            tx.emit(UserUpdated(account_id, visibility_changed=True))

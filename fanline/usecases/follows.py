@@ -3,12 +3,11 @@
 from sqlalchemy import text
 
 from fanline.base.errors import BadUserInput, Forbidden
-from fanline.feeds.delivery import needs_review
-from fanline.model.events import DeliveryReviewDue
+from fanline.model.events import DeliveryReviewDue, Followed, FollowRequested, Unfollowed
+from fanline.settings import Settings
 from fanline.stores.services import Services
-from fanline.usecases.locks import lock_pair
+from fanline.usecases.locks import bump_versions, lock_pair
 from fanline.usecases.transactions import Transaction, transaction
-from fanline.usecases.versions import bump_versions
 
 _PAIR = "follower_id = :follower AND followee_id = :followee"
 _STANDING = text(f"""
@@ -33,6 +32,14 @@ _COUNT = text("""
     UPDATE users SET follower_count = follower_count + :step WHERE id = :followee
     RETURNING delivery, follower_count
 """)
+
+
+def needs_review(settings: Settings, delivery: str, follower_count: int) -> bool:
+    """Whether an author's posts should change between being pushed and being pulled."""
+    if delivery == "push":
+        return follower_count >= settings.celebrity_threshold
+    # Well below the threshold, so that one follower coming and going moves nobody.
+    return delivery == "pull" and follower_count * 2 < settings.celebrity_threshold
 
 
 def refuse_self(viewer_id: int, target_id: int) -> None:
@@ -62,16 +69,18 @@ async def follow(
         show = standing.request is not False if show_reposts is None else show_reposts
         if target.is_protected:
             await tx.run(_REQUEST, **pair, show=show)
+            if standing.request is None:
+                tx.emit(FollowRequested(viewer_id, target_id))
             return
         if standing.request is not None:
             await tx.run(_WITHDRAW, **pair)
-        await _start_following(services, tx, viewer_id, target_id, show)
+        await _start_following(services, tx, Followed(viewer_id, target_id), show)
         await bump_versions(tx, viewer_id, [viewer_id])
 
 
 async def unfollow(services: Services, viewer_id: int, target_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
-        await lock_pair(tx, viewer_id, target_id)
+        await lock_pair(tx, viewer_id, target_id, even_suspended=True)
         if await stop_following(services, tx, viewer_id, target_id):
             await bump_versions(tx, viewer_id, [viewer_id])
 
@@ -81,13 +90,14 @@ async def approve_follower(services: Services, viewer_id: int, follower_id: int)
         await lock_pair(tx, viewer_id, follower_id)
         show = (await tx.run(_WITHDRAW, follower=follower_id, followee=viewer_id)).scalar()
         if show is not None:
-            await _start_following(services, tx, follower_id, viewer_id, show)
+            followed = Followed(follower_id, viewer_id, was_approved=True)
+            await _start_following(services, tx, followed, show)
             await bump_versions(tx, viewer_id, [follower_id])
 
 
 async def remove_follower(services: Services, viewer_id: int, follower_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
-        await lock_pair(tx, viewer_id, follower_id)
+        await lock_pair(tx, viewer_id, follower_id, even_suspended=True)
         if await stop_following(services, tx, follower_id, viewer_id):
             await bump_versions(tx, viewer_id, [follower_id])
 
@@ -97,13 +107,16 @@ async def stop_following(services: Services, tx: Transaction, follower: int, fol
     await tx.run(_WITHDRAW, follower=follower, followee=followee)
     if not (await tx.run(_DELETE, follower=follower, followee=followee)).rowcount:
         return False
+    tx.emit(Unfollowed(follower, followee))
     await _count(services, tx, follower, followee, -1)
     return True
 
 
 async def _start_following(
-    services: Services, tx: Transaction, follower: int, followee: int, show_reposts: bool
+    services: Services, tx: Transaction, followed: Followed, show_reposts: bool
 ) -> None:
+    follower, followee = followed.account_id, followed.other_id
+    tx.emit(followed)
     await tx.run(_INSERT, follower=follower, followee=followee, show=show_reposts)
     await _count(services, tx, follower, followee, 1)
 

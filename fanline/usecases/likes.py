@@ -2,6 +2,7 @@
 
 from sqlalchemy import text
 
+from fanline.model.events import Liked, Unliked
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_down, count_up
 from fanline.usecases.locks import lock_viewer
@@ -18,6 +19,7 @@ async def like(services: Services, viewer_id: int, post_id: int) -> int:
         target = await visible_original(tx, viewer_id, post_id, hold=True)
         if (await tx.run(_INSERT, post=target.post_id, viewer=viewer_id)).rowcount:
             await count_up(tx, "likes", target.post_id)
+            tx.emit(Liked(viewer_id, target.author_id, target.post_id))
     return target.post_id
 
 
@@ -27,4 +29,5 @@ async def unlike(services: Services, viewer_id: int, post_id: int) -> int:
         target = await find_original(tx, viewer_id, post_id)
         if target and (await tx.run(_DELETE, post=target.post_id, viewer=viewer_id)).rowcount:
             await count_down(tx, "likes", [target.post_id])
+            tx.emit(Unliked(viewer_id, target.author_id, target.post_id))
     return require_visible(target).post_id

@@ -6,11 +6,17 @@ from typing import NamedTuple
 from sqlalchemy import text
 
 from fanline.base.errors import NotFound, Unauthenticated
+from fanline.model.events import RelationshipsChanged
 from fanline.usecases.transactions import Transaction
 
 _LOCK = text("""
     SELECT id, lower(handle), is_protected, is_suspended, following_count
     FROM users WHERE id = ANY(:ids) ORDER BY id FOR UPDATE
+""")
+_BUMP = text("""
+    UPDATE users SET relationship_version = relationship_version + 1,
+                     filter_version = filter_version + :filters
+    WHERE id = ANY(:ids)
 """)
 
 
@@ -45,13 +51,22 @@ async def lock_viewer(tx: Transaction, viewer_id: int) -> LockedAccount:
 
 
 async def lock_pair(
-    tx: Transaction, viewer_id: int, target_id: int
+    tx: Transaction, viewer_id: int, target_id: int, *, even_suspended: bool = False
 ) -> tuple[LockedAccount, LockedAccount]:
+    """Ending a relationship, and blocking, must work while they are suspended."""
     accounts = await lock_accounts(tx, [viewer_id, target_id])
     viewer, target = _active_viewer(accounts.get(viewer_id)), accounts.get(target_id)
-    if target is None or target.is_suspended:
+    if target is None or (target.is_suspended and not even_suspended):
         raise no_such_account()
     return viewer, target
+
+
+async def bump_versions(
+    tx: Transaction, actor_id: int, locked_ids: Collection[int], *, filters: bool = False
+) -> None:
+    """By these, feeds and streams know that they are old. `filters` are mutes and blocks."""
+    await tx.run(_BUMP, ids=list(locked_ids), filters=int(filters))
+    tx.emit(RelationshipsChanged(actor_id, tuple(locked_ids)))
 
 
 def _active_viewer(viewer: LockedAccount | None) -> LockedAccount:

@@ -7,9 +7,11 @@ from sqlalchemy import text
 
 from fanline.base.errors import Forbidden
 from fanline.model.events import PostDeleted, ReactionErasureDue
+from fanline.model.topics import topics_of_post
+from fanline.stores.batches import Claim
 from fanline.stores.cache import keys
 from fanline.stores.cache.client import CacheUnavailable
-from fanline.stores.event_log import Claim
+from fanline.stores.event_log import DELIVERED
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_down, lock_counts
 from fanline.usecases.locks import lock_accounts
@@ -19,7 +21,7 @@ from fanline.usecases.transactions import Transaction, transaction
 _BATCH = 200
 
 _AUTHOR = text("SELECT author_id FROM posts WHERE id = :id")
-_DELETE = text("""
+_DELETE = text(f"""
     WITH gone AS (
         DELETE FROM posts WHERE id = ANY(:ids)
         RETURNING id, author_id, idempotency_key, reply_to_id, reply_to_author_id, repost_of_id
@@ -28,6 +30,10 @@ _DELETE = text("""
         WHERE (post_index.author_id, post_index.id) = (gone.author_id, gone.id)
     ), unthreaded AS (
         UPDATE replies SET author_id = NULL WHERE post_id = ANY(:ids)
+        RETURNING post_id AS id, root_id
+    ), untagged AS (
+        DELETE FROM post_tags USING gone
+        WHERE (post_tags.author_id, post_id) = (gone.author_id, gone.id) RETURNING post_id, tag_id
     ), unreposted AS (
         DELETE FROM reposts USING gone
         WHERE (original_id, reposts.author_id) = (gone.repost_of_id, gone.author_id)
@@ -39,8 +45,17 @@ _DELETE = text("""
         UPDATE users SET post_count = post_count - lost.posts
         FROM (SELECT author_id, count(*) AS posts FROM gone GROUP BY author_id) AS lost
         WHERE users.id = lost.author_id
+        -- Until its protection has reached the streams, anyone may still hold an account's posts.
+        RETURNING author_id, is_protected AND NOT EXISTS (
+            SELECT FROM pending_events WHERE account_id = author_id AND body ? 'only_protection'
+            UNION ALL
+            SELECT FROM events
+            WHERE account_id = author_id AND position > {DELIVERED} AND body ? 'only_protection'
+        ) AS was_protected
     )
-    SELECT * FROM gone LEFT JOIN unreposted USING (id)
+    SELECT *, ARRAY(SELECT tag_id FROM untagged WHERE post_id = id) AS tag_ids
+    FROM gone LEFT JOIN unreposted USING (id) LEFT JOIN unthreaded USING (id)
+    JOIN counted USING (author_id)
 """)
 _DROP_COUNTS = text("""
     DELETE FROM post_counts WHERE post_id = ANY(:ids) RETURNING post_id, likes + reposts
@@ -92,9 +107,13 @@ async def remove_posts(tx: Transaction, post_ids: Sequence[int]) -> None:
             PostDeleted(
                 post.author_id,
                 post.id,
+                topics_of_post(
+                    post.author_id, post.tag_ids, post.root_id, is_repost=bool(post.repost_of_id)
+                ),
                 post.repost_of_id,
                 post.reply_to_author_id,
                 post.original_author_id,
+                post.was_protected,
             )
         )
     for post_id, reactions in await tx.run(_DROP_COUNTS, ids=list(gone)):

@@ -9,9 +9,11 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import text
 
 from fanline.base.errors import Conflict
+from fanline.base.text.tags import tag_ids_in
 from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.events import PostCreated
 from fanline.model.post_rules import Media, check_content, encode_media
+from fanline.model.topics import topics_of_post
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_up
@@ -26,21 +28,27 @@ _REMEMBER_KEY = text("""
     INSERT INTO idempotency_keys (author_id, key, post_id, fingerprint)
     VALUES (:author, :key, :post, :fingerprint)
 """)
+# `id_after` keeps a reply above its parent, even if the clock has stepped back.
 _INSERT = text("""
     WITH post AS (
         INSERT INTO posts (id, author_id, text, media_json, metadata_json, idempotency_key,
                            reply_to_id, reply_to_author_id, quote_of_id)
-        VALUES (next_post_id(false), :author, :text, :media, :metadata, :key,
+        VALUES (id_after(next_post_id(false), :parent), :author, :text, :media, :metadata, :key,
                 :parent, :parent_author, :quoted)
         RETURNING id, author_id, reply_to_id
     ), indexed AS (
         INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
     ), threaded AS (
-        INSERT INTO replies SELECT id, reply_to_id, author_id FROM post WHERE reply_to_id NOTNULL
+        INSERT INTO replies (post_id, parent_id, author_id, root_id)
+        SELECT id, reply_to_id, author_id,
+               coalesce((SELECT root_id FROM replies WHERE post_id = reply_to_id), reply_to_id)
+        FROM post WHERE reply_to_id NOTNULL RETURNING root_id
+    ), tagged AS (
+        INSERT INTO post_tags SELECT unnest(CAST(:tags AS bigint[])), id, author_id FROM post
     ), counted AS (
         UPDATE users SET post_count = post_count + 1 WHERE id = :author
     )
-    SELECT id FROM post
+    SELECT id, (SELECT root_id FROM threaded) FROM post
 """)
 
 
@@ -101,6 +109,7 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         parent = await visible_original(tx, author_id, draft.reply_to_id, hold=True)
         await count_up(tx, "replies", parent.post_id)
     parent_author_id = parent.author_id if parent else None
+    tag_ids = [] if parent else sorted(tag_ids_in(draft.text))
     inserted = await tx.run(
         _INSERT,
         author=author_id,
@@ -110,13 +119,15 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         key=draft.idempotency_key,
         parent=parent.post_id if parent else None,
         parent_author=parent_author_id,
+        tags=tag_ids,
         quoted=quoted.post_id if quoted else None,
     )
-    post_id: int = inserted.scalar_one()
+    post_id, root_id = inserted.one()
     if key := draft.idempotency_key:
         fingerprint = draft.fingerprint()
         await tx.run(
             _REMEMBER_KEY, author=author_id, key=key, post=post_id, fingerprint=fingerprint
         )
-    tx.emit(PostCreated(author_id, post_id, reply_to_author_id=parent_author_id))
-    return post_id
+    topics = topics_of_post(author_id, tag_ids, root_id)
+    tx.emit(PostCreated(author_id, post_id, topics, reply_to_author_id=parent_author_id))
+    return int(post_id)

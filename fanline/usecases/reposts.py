@@ -5,6 +5,7 @@ from sqlalchemy import text
 from fanline.base.errors import Forbidden
 from fanline.base.ids import REPOST_BIT
 from fanline.model.events import PostCreated
+from fanline.model.topics import topics_of_post
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_up
 from fanline.usecases.locks import lock_viewer
@@ -19,7 +20,7 @@ _EXISTING = text(
 _INSERT = text("""
     WITH post AS (
         INSERT INTO posts (id, author_id, text, repost_of_id)
-        VALUES (next_post_id(true), :viewer, '', :original) RETURNING id
+        VALUES (id_after(next_post_id(true), :original), :viewer, '', :original) RETURNING id
     ), indexed AS (
         INSERT INTO post_index SELECT :viewer, id FROM post
     ), counted AS (
@@ -28,9 +29,10 @@ _INSERT = text("""
     INSERT INTO reposts SELECT :original, :viewer, id, :original_author FROM post RETURNING post_id
 """)
 _ORIGINAL_OF_UNDONE = text("""
-    SELECT CAST(event -> 'repost_of_id' AS bigint) FROM outbox
-    WHERE consumer = 'timeline' AND account_id = :viewer
-      AND CAST(event -> 'post_id' AS bigint) = :repost
+    SELECT CAST(body -> 'repost_of_id' AS bigint) FROM (
+        SELECT account_id, body FROM pending_events UNION ALL SELECT account_id, body FROM events
+    ) AS event
+    WHERE account_id = :viewer AND CAST(body -> 'post_id' AS bigint) = :repost
     LIMIT 1
 """)
 
@@ -73,5 +75,10 @@ async def _insert(tx: Transaction, viewer_id: int, target: Target) -> int:
         _INSERT, viewer=viewer_id, original=target.post_id, original_author=target.author_id
     )
     repost_id: int = inserted.scalar_one()
-    tx.emit(PostCreated(viewer_id, repost_id, target.post_id, repost_of_author_id=target.author_id))
+    topics = topics_of_post(viewer_id, is_repost=True)
+    tx.emit(
+        PostCreated(
+            viewer_id, repost_id, topics, target.post_id, repost_of_author_id=target.author_id
+        )
+    )
     return repost_id

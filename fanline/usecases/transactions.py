@@ -1,25 +1,21 @@
 """The one commit boundary of a use case, and what follows the commit."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import CursorResult, Executable, text
+import structlog
+from sqlalchemy import CursorResult, Executable
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.errors import ServiceUnavailable
-from fanline.model.events import Event
+from fanline.model.events import Event, announcement_of, known_event
 from fanline.stores import event_log
 from fanline.stores.services import Services
 from fanline.usecases.cache_step import update_cache
 
-_UNFINISHED = text("""
-    SELECT CAST(event AS text) FROM outbox
-    WHERE consumer = 'timeline' AND account_id = :account_id AND finished_at IS NULL
-      AND parked_at IS NULL
-    ORDER BY id DESC LIMIT 50
-""")
+log = structlog.get_logger()
 
 
 @dataclass
@@ -45,20 +41,31 @@ async def transaction(
     A change that emits nothing may be the retry of one that died after its commit, so it updates
     the cache for whatever events of `account_id` are unfinished.
     """
+    await services.state.ensure_fresh()
     async with services.database.write() as connection:
         tx = Transaction(connection)
         yield tx
         events = tx.events
-        entry_ids = await event_log.record(connection, events) if events else {}
+        await event_log.record(connection, events)
         if not events and account_id is not None:
-            unfinished = await tx.run(_UNFINISHED, account_id=account_id)
-            events = [event_log.decode_event(event) for event in unfinished.scalars()]
+            undelivered = await event_log.read_undelivered(connection, account_id)
+            events = list(filter(None, map(known_event, undelivered)))
 
-    # The write is safe by now, and the outbox repeats both of these steps until they succeed.
-    with suppress(ServiceUnavailable):
+    with _left_to_workers():
         await update_cache(services, events)
-    with suppress(ServiceUnavailable):
-        for event in events:
-            if event.is_urgent:
-                await services.queue.announce(event)
-    services.queue.wake_workers(entry_ids)
+    if urgent := [(0, event) for event in events if event.is_urgent]:
+        with _left_to_workers():
+            await services.queue.announce(announcement_of(urgent))
+    if events:
+        services.queue.wake_workers()
+
+
+@contextmanager
+def _left_to_workers() -> Iterator[None]:
+    """The write is safe by now, and a worker repeats this step, so no fault may fail it."""
+    try:
+        yield
+    except ServiceUnavailable:
+        pass
+    except Exception:
+        log.exception("a step after the commit was left to the workers")

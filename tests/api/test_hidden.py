@@ -105,7 +105,8 @@ async def test_a_hidden_account_is_in_no_list_or_mention(story, way):
         "entities": [{"user": None}]
     }
     assert [nodes(side) for side in (await ann.read_user(bob, lists)).values()] == [[ann.id], []]
-    for act in ann.follow, ann.unfollow, ann.mute, ann.block, ann.approve:
+    endings = [] if way == "suspended" else [ann.unfollow, ann.block]
+    for act in ann.follow, ann.mute, ann.approve, *endings:
         missing = await refusal(act("u999999999"))
         assert missing.code == "NOT_FOUND"
         assert (await refusal(act(eve))).errors == missing.errors

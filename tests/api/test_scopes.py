@@ -26,11 +26,12 @@ CLAIMS = {
     "POST": "createPost deletePost",
     "REPLY": "createPost deletePost",
     "REACT": "like unlike repost undoRepost",
-    "RELATE": "follow unfollow approveFollower removeFollower mute unmute block unblock",
+    "RELATE": "follow unfollow approveFollower removeFollower mute unmute block unblock "
+    "followTag unfollowTag createList renameList deleteList addToList removeFromList",
     "GROUPS": "",
     "ACCOUNT": "changePassword updateProfile deleteAccount",
 }
-FOR_EVERY_TOKEN = {"signUp", "signIn", "signOut"}
+FOR_EVERY_TOKEN = {"signUp", "signIn", "signOut", "markRead"}
 SIGN_UP = (
     'mutation { signUp(input: {handle: "ann", password: "long enough"}) { token user { id } } }'
 )

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from fanline.base.ids import MAX_ID
-from fanline.feeds.pulling import pull_ids
+from fanline.feeds.sources import pull_ids
+from fanline.model.topics import TopicKind
 from fanline.stores.cache import keys
 from fanline.stores.cache.id_lists import IdLists, from_newest
 
@@ -67,7 +68,8 @@ async def test_pulling_many_authors_equals_sorting_all_their_posts(world):
         some = chance.sample(authors, chance.choice([1, 3, 20]))
         cursor, limit = chance.choice([0, 700, 1490, MAX_ID]), chance.choice([1, 21, 800])
         theirs = [post_id for post_id, author in posts.items() if author in some]
-        older = await pull_ids(world.services.database, some, cursor, limit)
-        newer = await pull_ids(world.services.database, some, cursor, limit, newer=True)
+        topics = {TopicKind.AUTHOR: some}
+        older = await pull_ids(world.services.database, topics, cursor, limit)
+        newer = await pull_ids(world.services.database, topics, cursor, limit, newer=True)
         assert older == [each for each in reversed(theirs) if each < cursor][:limit]
         assert newer == [each for each in theirs if each > cursor][:limit]

@@ -5,12 +5,15 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from fanline.feeds.lists import home_lists
 from fanline.model.posts import POSTS
 from fanline.stores.cache import keys
 from fanline.usecases.follows import follow, unfollow
 from fanline.usecases.post_deletion import delete_post
 from fanline.usecases.posting import Draft, create_post
+
+
+class Killed(BaseException):
+    """Stands for the death of the process, which nothing can catch."""
 
 
 @asynccontextmanager
@@ -50,7 +53,7 @@ async def test_posts_pushed_during_a_fill_are_not_lost(make_world, posts_meanwhi
     await follow(world.services, bob, alice)
     await world.drain()
 
-    async with stalled(world, world.page(bob), after_reading="WITH sample"):
+    async with stalled(world, world.page(bob), after_reading="sample AS"):
         posts = [await world.post(alice) for _ in range(posts_meanwhile)]
         await world.drain()
 
@@ -62,7 +65,7 @@ async def test_a_list_built_before_a_follow_is_not_stored_after_it(world):
     post = await world.post(alice)
     await world.drain()
 
-    async with stalled(world, world.page(bob), after_reading="WITH sample"):
+    async with stalled(world, world.page(bob), after_reading="sample AS"):
         await follow(world.services, bob, alice)
         await world.drain()
 
@@ -85,7 +88,7 @@ async def test_a_fill_does_not_store_under_another_readers_lease(world):
     post = await world.post(alice)
     await world.drain()
 
-    async with stalled(world, world.page(bob), after_reading="WITH sample"):
+    async with stalled(world, world.page(bob), after_reading="sample AS"):
         lease = await world.cache_redis.get(keys.home_list(bob))
         await follow(world.services, bob, alice)
         await world.drain()
@@ -102,7 +105,7 @@ async def test_a_list_built_before_a_promotion_does_not_outlive_it(make_world):
     await follow(world.services, bob, star)
     await world.drain()
 
-    async with stalled(world, world.page(bob), after_reading="WITH sample"):
+    async with stalled(world, world.page(bob), after_reading="sample AS"):
         await follow(world.services, carol, star)
         await world.drain()
     post = await world.post(star)
@@ -158,11 +161,11 @@ async def test_a_retried_mutation_does_the_cache_step_that_the_first_try_missed(
     draft = Draft("once", idempotency_key="k")
 
     async def die(*_):
-        raise RuntimeError("killed after the commit")
+        raise Killed
 
     with monkeypatch.context() as patch:
         patch.setattr("fanline.usecases.transactions.update_cache", die)
-        with pytest.raises(RuntimeError):
+        with pytest.raises(Killed):
             await follow(world.services, bob, alice)
     assert await world.timeline(bob) == []
     await follow(world.services, bob, alice)
@@ -170,7 +173,7 @@ async def test_a_retried_mutation_does_the_cache_step_that_the_first_try_missed(
 
     with monkeypatch.context() as patch:
         patch.setattr("fanline.usecases.transactions.update_cache", die)
-        with pytest.raises(RuntimeError):
+        with pytest.raises(Killed):
             await create_post(world.services, bob, draft)
     new = await create_post(world.services, bob, draft)
     assert await world.timeline(bob) == [new, old]
@@ -195,6 +198,6 @@ async def test_fan_out_reaches_every_warm_follower_and_no_dormant_one(world):
     post = await world.post(author)
     await world.drain()
 
-    lists = home_lists(world.services)
+    lists = world.services.home_lists
     assert [list((await lists.peek(fan)).ids) for fan in warm] == [[post]] * 5
     assert set(await world.cache_redis.keys("*:h:*")) == set(map(keys.home_list, warm))

@@ -10,8 +10,7 @@ from prometheus_client import REGISTRY
 
 from fanline.edge.metrics import status
 from fanline.edge.metrics.exposition import Scrape
-from fanline.edge.metrics.stores import Backlog
-from fanline.model.events import Consumer
+from fanline.stores.batches import Backlog
 from tests.support.tools import program
 
 HERE = Path(__file__).parent
@@ -60,7 +59,7 @@ def test_the_configuration_and_the_dashboards_queries_are_valid(tmp_path):
 
 
 def test_alerts_and_graphs_name_only_metrics_that_exist():
-    scrape = Scrape([], {"database": True}, dict.fromkeys(Consumer, Backlog(0, 0, 0)))
+    scrape = Scrape([], {"database": True}, dict.fromkeys(["timeline", "search"], Backlog(0, 0, 0)))
     families = [*scrape.collect(), *REGISTRY.collect()]
     known = {sample.name for family in families for sample in family.samples}
     known |= {family.name for family in families if family.type == "gauge"}

@@ -21,6 +21,7 @@ SCALARS = {
     "Int": [0, -1, 2**31 - 1],
     "Boolean": [True, False],
     "DateTime": ["2026-01-31T09:30:00.000Z"],
+    "FeedKey": ["public"],
     "JSON": [{"a": [1, None]}, [], "text", 0, False],
 }
 FAULTS = [None, None, 2**31, 1.5, True, "text", [None], (), Forbidden("No."), KeyError("secret")]

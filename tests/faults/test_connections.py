@@ -13,7 +13,6 @@ from fanline.settings import Settings
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.stores.queue import connect_queue
 from fanline.stores.services import open_database
-from fanline.workers.jobs import JOBS
 from fanline.workers.runner import keep_working
 from tests.support.deployment import until
 
@@ -74,13 +73,13 @@ async def test_a_statement_between_postgres_farewell_and_its_hanging_up(database
 
 async def test_a_job_that_expired_in_an_outage_is_dropped_without_a_traceback(world, caplog):
     queue = world.services.queue.redis
-    job = await queue.enqueue_job("handle_entries", _queue_name="jobs")
+    job = await queue.enqueue_job("sleep", _queue_name="jobs")
     await queue.delete(job_key_prefix + job.job_id)
 
     async def is_dropped():
         return not await queue.zcard("jobs")
 
-    async with in_background(keep_working(world.services, "jobs", JOBS)):
+    async with in_background(keep_working(world.services, "jobs", [asyncio.sleep])):
         await until(is_dropped, "the job to be dropped")
     assert "expired" in caplog.text
     assert "Traceback" not in caplog.text

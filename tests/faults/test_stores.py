@@ -44,7 +44,7 @@ async def test_writes_succeed_without_the_queue_and_the_backlog_drains(crowd, fa
         await until(has_backlog, "a backlog")
         await together(getattr(queue, recover))
         redis_command(queue, "CONFIG RESETSTAT")
-        # The sweeper alone would drain the outbox too, and hide a worker that lost its queue.
+        # The sweeper alone would handle the events too, and hide a worker that lost its queue.
         await until(has_taken_jobs, "the worker to take jobs again")
     assert gateway.slowest_seconds < QUICK_SECONDS
     assert crowd.own_posts_missed == []

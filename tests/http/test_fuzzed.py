@@ -9,6 +9,7 @@ from graphql import get_named_type, is_input_object_type, is_list_type, is_non_n
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from fanline.feeds.kinds import KINDS
 from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
 from tests.execution.documents import documents
@@ -41,6 +42,7 @@ SCALARS = {
     "Int": st.integers(-(2**31), 2**31 - 1),
     "Boolean": st.booleans(),
     "JSON": anything,
+    "FeedKey": anything | st.builds("{}:{}".format, st.sampled_from(list(KINDS)), texts),
 }
 fuzzing = settings(
     max_examples=150, phases=[Phase.generate], suppress_health_check=list(HealthCheck)

@@ -42,7 +42,7 @@ def contents(world):
         tables += " lists list_members followed_tags read_markers imported_lists"
         return {
             table: sorted(map(repr, await world.sql(f"SELECT * FROM {table}")))
-            for table in [*tables.split(), "post_tags", "outbox", "system_state"]
+            for table in [*tables.split(), "post_tags", "pending_events", "deployment_state"]
         }
 
     return contents

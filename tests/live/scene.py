@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
-from fanline.feeds.live.changes import Added, CaughtUp, Removed
+from fanline.feeds.kinds import read_key
+from fanline.feeds.live.stream import Added, CaughtUp, Removed
+from fanline.model.events import PostCreated, announcement_of
+from fanline.model.topics import topics_of_post
 from fanline.usecases.follows import follow
 from fanline.usecases.sessions import authenticate, create_session
 from tests.live.sockets import Socket
@@ -51,10 +54,17 @@ class Scene:
         await self.world.drain()
         await self.hub.settle()
 
-    async def phone(self, account, *, connected=True):
+    async def announce(self, author, post, original=None):
+        """Tells the streams of a post, as a worker does when an operator replays it."""
+        event = PostCreated(
+            author, post, topics_of_post(author, is_repost=bool(original)), original
+        )
+        await self.services.queue.announce(announcement_of([(0, event)]))
+
+    async def phone(self, account, feed="home", *, connected=True):
         """A client that has fetched its pages and, unless told not to, has caught up."""
-        caller = await authenticate(self.services, f"Bearer {await self.token(account)}")
-        phone = Phone(self, caller)
+        bearer = account and f"Bearer {await self.token(account)}"
+        phone = Phone(self, await authenticate(self.services, bearer), feed)
         self.stack.callback(phone.drop)
         await phone.reload()
         if connected:
@@ -82,22 +92,22 @@ class Scene:
 
 
 class Phone:
-    def __init__(self, scene, caller):
+    def __init__(self, scene, caller, feed):
+        self.feed = feed
         self.scene = scene
         self.caller = caller
         self.stream = None
 
     async def reload(self):
         world, viewer = self.scene.world, self.caller.account_id
-        # A cursor's time runs a little early, which would replay what came just before it.
-        now = (await world.sql("SELECT extract(epoch FROM clock_timestamp()) * 1e6"))[0][0]
-        await eventually(lambda: world.services.state.time_microseconds() > now)
-        self.position = (await world.page(viewer)).position
-        self.posts = set(await world.timeline(viewer, 100))
+        self.position = (await world.page(viewer, feed=self.feed)).position
+        self.posts = set(await world.timeline(viewer, 100, self.feed))
 
     async def resume(self, most=10_000):
         self.drop()
-        self.stream = await self.scene.hub.subscribe(self.caller, self.position)
+        self.stream = await self.scene.hub.subscribe(
+            self.caller, read_key(self.feed), self.position
+        )
         return self.read(most)
 
     def drop(self):
@@ -126,4 +136,5 @@ class Phone:
         return self.read()
 
     async def is_up_to_date(self):
-        return self.posts == set(await self.scene.world.timeline(self.caller.account_id, 100))
+        now = await self.scene.world.timeline(self.caller.account_id, 100, self.feed)
+        return self.posts == set(now)

@@ -2,7 +2,6 @@
 
 from fanline.base.ids import global_post_id
 from fanline.feeds.live import audience
-from fanline.model.events import PostCreated
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.usecases.likes import like
 from fanline.usecases.mutes_and_blocks import block
@@ -36,7 +35,7 @@ async def test_queries_for_a_post_do_not_grow_with_the_sockets(served):
 
         await redis.config_resetstat()
         with served.counting_queries() as statements:
-            await served.services.queue.announce(PostCreated(star, shared, original))
+            await served.announce(star, shared, original)
             for socket in sockets:
                 entity = (await socket.post())["repostOf"]["quoteOf"]["entities"][0]
                 assert entity["user"] == {"handle": "star"}
@@ -110,7 +109,7 @@ async def test_a_burst_of_500_posts_drops_no_healthy_client(served):
     )
 
     for row in rows:
-        await served.services.queue.announce(PostCreated(ann, row.id))
+        await served.announce(ann, row.id)
     assert [(await socket.post())["id"] for _ in rows] == [global_post_id(row.id) for row in rows]
 
 
@@ -123,7 +122,7 @@ async def test_a_client_that_stops_reading_is_dropped_delays_nobody_and_resumes(
     await stalled.listen(BULKY)
 
     posts = set()
-    (viewer,) = served.hub.routes.viewers()
+    (viewer,) = served.hub.routes.of_viewers()
     while len(viewer.streams) == 2:
         post = global_post_id(await served.world.post(ann, "猫" * 280))
         await served.settle()
@@ -146,6 +145,7 @@ async def test_a_client_that_never_reads_again_is_cut_off(make_scene):
     page = await (await served.socket(token)).run("{ homeTimeline { liveCursor } }")
     for _ in range(20):
         await served.world.post(ann, "猫" * 280)
+    await served.settle()
     before = set(served.server.server_state.connections)
 
     stalled = await served.socket(token, narrow=True)

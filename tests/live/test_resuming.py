@@ -9,6 +9,7 @@ from fanline.base.errors import ServiceUnavailable, Unauthenticated
 from fanline.feeds.live import hub, opening
 from fanline.model.events import PostCreated
 from fanline.model.posts import POSTS
+from fanline.model.topics import topics_of_post
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.stores.system_state import start_generation
 from fanline.usecases.mutes_and_blocks import block
@@ -53,7 +54,7 @@ async def test_a_drop_at_any_point_of_a_replay_loses_nothing(make_scene):
 async def test_a_post_during_a_replay_follows_caught_up(scene, monkeypatch):
     reader, ann = await scene.reader_and("ann")
     phone = await scene.phone(reader, connected=False)
-    replay_for, meanwhile = opening.replay_for, []
+    replay_for, meanwhile = opening.replay, []
 
     async def replay_slowly(*arguments):
         backlog = await replay_for(*arguments)
@@ -61,7 +62,7 @@ async def test_a_post_during_a_replay_follows_caught_up(scene, monkeypatch):
         await scene.settle()
         return backlog
 
-    monkeypatch.setattr(opening, "replay_for", replay_slowly)
+    monkeypatch.setattr(opening, "replay", replay_slowly)
     assert await phone.resume() == ["caught up", ("added", meanwhile[0])]
 
 
@@ -74,7 +75,7 @@ async def test_a_post_that_commits_late_with_a_lower_id_arrives(scene, away):
     async with transaction(scene.services) as slow:
         insert = "INSERT INTO posts (id, author_id, text) VALUES (next_post_id(false), :ann, '')"
         early = (await slow.run(text(f"{insert} RETURNING id"), ann=ann)).scalar()
-        slow.emit(PostCreated(ann, early))
+        slow.emit(PostCreated(ann, early, topics_of_post(ann)))
         late = await scene.world.post(bob)
         assert await phone.hear() == [("added", late)]
         if away:
@@ -112,12 +113,12 @@ async def test_an_outage_of_the_workers_neither_loses_posts_nor_resets(make_scen
 
 
 @pytest.mark.parametrize(
-    ("time", "reason"),
-    [(0, "TOO_FAR_BEHIND"), (-(2**63), "TOO_FAR_BEHIND"), (2**63 - 1, "TIMELINE_REBUILT")],
+    ("position", "reason"),
+    [(-1, "TOO_FAR_BEHIND"), (-(2**63), "TOO_FAR_BEHIND"), (2**63 - 1, "TIMELINE_REBUILT")],
 )
-async def test_a_cursor_from_another_age_gives_a_reset(scene, time, reason):
+async def test_a_cursor_from_another_age_gives_a_reset(scene, position, reason):
     phone = await scene.phone(await scene.world.account("reader"), connected=False)
-    phone.position = phone.position._replace(time=time)
+    phone.position = phone.position._replace(position=position)
     assert await phone.resume() == [reason]
 
 
@@ -207,10 +208,10 @@ async def test_a_database_outage_in_the_middle_of_an_event_loses_nothing(scene, 
     phone = await scene.phone(reader)
     get, failures = POSTS.get, [DatabaseUnavailable(), DatabaseUnavailable()]
 
-    async def fail_twice(services, ids):
-        if failures and isinstance(ids, set):  # As a loaded asks, and a worker does not.
+    async def fail_twice(services, ids, **options):
+        if failures and isinstance(ids, set):  # As the hub asks, and a worker does not.
             raise failures.pop()
-        return await get(services, ids)
+        return await get(services, ids, **options)
 
     monkeypatch.setattr(POSTS, "get", fail_twice)
     post = await scene.world.post(ann)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from fanline.feeds import rules
-from fanline.feeds.live import reposters
-from fanline.model.events import PostCreated
+from fanline.feeds import feed, reach
+from fanline.feeds.live import effects
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.erasure import delete_account
 from fanline.usecases.external import set_suspended
@@ -71,7 +70,7 @@ async def test_a_reply_shows_exactly_when_a_reload_shows_it(scene, hear):
 
 @pytest.mark.parametrize("few_rows", [1000, 0], ids=["few reposts", "many reposts"])
 async def test_three_reposts_show_once_and_the_next_takes_over(scene, hear, few_rows, monkeypatch):
-    monkeypatch.setattr(reposters, "_FEW_ROWS", few_rows)
+    monkeypatch.setattr(effects, "_FEW_ROWS", few_rows)
     services = scene.services
     reader, ann, bob, cat = await scene.reader_and("ann bob cat")
     original = await scene.world.post(await scene.world.account("stranger"))
@@ -97,7 +96,7 @@ async def test_a_repost_of_a_followed_post_shows_only_after_the_window(scene, mo
 
     await repost(scene.services, bob, original)
     assert await phone.hear() == []
-    monkeypatch.setattr(rules, "REPOST_WINDOW_MILLISECONDS", 0)
+    monkeypatch.setattr(feed, "REPOST_WINDOW_MILLISECONDS", 0)
     _, later = await repost(scene.services, cat, original)
     assert await phone.hear() == [("added", later)]
 
@@ -115,8 +114,8 @@ async def test_an_earlier_repost_that_is_delivered_late_hides_the_one_on_the_pag
     assert await phone.is_up_to_date()
 
 
-@pytest.mark.parametrize("shield", ["mute", "block", "blocked by", "no reposts"])
-async def test_neither_a_hidden_repost_nor_its_removal_is_revealed(scene, hear, shield):
+@pytest.mark.parametrize("filtered", ["mute", "block", "blocked by", "no reposts"])
+async def test_neither_a_hidden_repost_nor_its_removal_is_revealed(scene, hear, filtered):
     services = scene.services
     reader, ann = await scene.reader_and("ann")
     troll = await scene.world.account("troll")
@@ -125,7 +124,7 @@ async def test_neither_a_hidden_repost_nor_its_removal_is_revealed(scene, hear, 
         "block": lambda: block(services, reader, troll),
         "blocked by": lambda: block(services, troll, reader),
         "no reposts": lambda: follow(services, reader, ann, show_reposts=False),
-    }[shield]()
+    }[filtered]()
     original = await scene.world.post(troll)
     await scene.settle()
     phone = await scene.phone(reader)
@@ -141,7 +140,7 @@ async def test_an_add_announced_after_its_removal_does_not_bring_the_post_back(s
     await delete_post(scene.services, ann, post)
     assert await phone.hear() == [("deleted", post)]
 
-    await scene.services.queue.announce(PostCreated(ann, post))
+    await scene.announce(ann, post)
     assert await phone.hear() == []
 
 
@@ -170,7 +169,11 @@ async def test_a_relationship_change_resets_at_once_and_only_once(scene, change)
 
 @pytest.mark.parametrize("change", ["suspend", "restore", "delete", "protect", "unprotect"])
 @pytest.mark.parametrize("away", [False, True], ids=["live", "replayed"])
-async def test_hiding_or_showing_an_account_resets_only_those_affected(scene, change, away):
+@pytest.mark.parametrize("max_rows", [1000, 0], ids=["few topics", "too many topics"])
+async def test_hiding_or_showing_an_account_resets_only_those_affected(
+    scene, change, away, max_rows, monkeypatch
+):
+    monkeypatch.setattr(reach, "MAX_ROWS", max_rows)
     services = scene.services
     star, fan, via, muter, bystander, sharer = await scene.world.accounts(
         "star fan via muter bystander sharer"
@@ -196,6 +199,9 @@ async def test_hiding_or_showing_an_account_resets_only_those_affected(scene, ch
     }
 
     await acts[change]()
+    # An open stream hears of it without a worker.
+    if away:
+        await scene.world.deliver()
     await scene.hub.settle()
     told = {who: await phone.resume() if away else phone.read() for who, phone in phones.items()}
     was_reset = {who for who in phones if told[who] == RESET}

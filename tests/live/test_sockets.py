@@ -248,7 +248,7 @@ async def test_a_closed_socket_is_freed_without_a_garbage_collection(served, end
     socket = await served.socket(token)
     await socket.listen()
     (connection,) = served.server.server_state.connections
-    (stream,) = served.hub.routes.viewers()[0].streams
+    (stream,) = served.hub.routes.of_viewers()[0].streams
     remains = [weakref.ref(each) for each in (connection, connection.conn, stream)]
     del connection, stream
 

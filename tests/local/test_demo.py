@@ -10,6 +10,7 @@ import pytest
 from fanline.tools.demo import cast
 from fanline.tools.demo.story import Story
 from fanline.tools.local import programs
+from fanline.tools.local.community import CELEBRITY_THRESHOLD, PASSWORD, SIGN_IN_HANDLES
 from fanline.usecases.posting import Draft
 from tests.support.processes import run_fanline
 from tests.support.servers import temporary_folder
@@ -31,7 +32,7 @@ def demo():
 
 
 def sign_in(demo, handle):
-    return demo.data_of(SIGN_IN, handle=handle, password=cast.PASSWORD)["signIn"]["token"]
+    return demo.data_of(SIGN_IN, handle=handle, password=PASSWORD)["signIn"]["token"]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,7 @@ def whole_timeline(demo, token):
 
 
 def test_the_printed_curl_line_returns_a_timeline(demo):
-    assert f"maya, password {cast.PASSWORD}" in demo.logs()
+    assert f"maya, password {PASSWORD}" in demo.logs()
     line = re.search(r"curl .*", demo.logs())[0]
     answer = json.loads(subprocess.check_output(line, shell=True))
     assert len(answer["data"]["homeTimeline"]["edges"]) == 5
@@ -107,16 +108,16 @@ def test_a_restart_doubles_nothing_and_restores_a_deleted_account(demo, maya):
 
 def test_only_the_celebrities_pass_the_threshold():
     followers = Counter(followee for _, followee in set(cast.follows()))
-    passing = {handle for handle, count in followers.items() if count >= cast.CELEBRITY_THRESHOLD}
+    passing = {handle for handle, count in followers.items() if count >= CELEBRITY_THRESHOLD}
     assert passing == set(cast.CELEBRITIES)
 
 
 def test_the_story_never_runs_out_and_the_silent_stay_silent():
-    story = Story(random.Random(1), silent=cast.SIGN_IN_HANDLES)
+    story = Story(random.Random(1), silent=SIGN_IN_HANDLES)
     for post_id in range(1, 2000):
         entry = story.next_entry()
         likers = story.note_posted(entry, post_id)
-        assert not {entry.author, *likers} & set(cast.SIGN_IN_HANDLES)
+        assert not {entry.author, *likers} & set(SIGN_IN_HANDLES)
         assert not set("{|}") & set(entry.text)
         if not entry.repost_of:
             Draft(entry.text).check()

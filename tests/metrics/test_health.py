@@ -79,12 +79,12 @@ async def test_who_may_read_metrics(make_world, token, address, headers, status)
     assert ("fanout_queue_depth" in response.text) == (status == 200)
 
 
-async def test_the_backlog_is_counted_in_the_outbox(world):
+async def test_the_backlog_is_counted_in_the_log(world):
     ann = await world.account("ann")
     await world.drain()
     for _ in range(3):
         await world.post(ann)
-    await world.sql("UPDATE outbox SET created_at = now() - interval '10 minutes'")
+    await world.sql("UPDATE pending_events SET created_at = now() - interval '10 minutes'")
     assert (await samples(world, "fanout_queue_depth"))[0].value == 3
     assert 600 <= (await samples(world, "search_index_lag_seconds"))[0].value < 900
     assert (await read_status(world.services)).problems()[-2:] == [

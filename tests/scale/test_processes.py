@@ -55,9 +55,7 @@ async def test_any_process_gives_the_metrics_of_all(crowd):
             for api in deployment.apis
         ]
     )
-    posts = await deployment.value(
-        "SELECT count(*) FROM outbox WHERE consumer = 'timeline' AND event->>'kind' = 'PostCreated'"
-    )
+    posts = await deployment.value("SELECT count(*) FROM events WHERE kind = 'PostCreated'")
     expected = {
         "timeline_fetch_latency_seconds_count": pages,
         "fanout_latency_seconds_count": posts,

@@ -4,6 +4,7 @@ import asyncio
 
 from fanline.base.ids import global_post_id
 from fanline.search import indexing
+from fanline.stores import event_log
 from tests.support.people import nodes
 
 SEARCH = """
@@ -49,14 +50,22 @@ async def index_names(api):
 
 
 async def unfinished(api):
+    """A row for each event that search has yet to finish."""
+    await event_log.append_pending(api.world.services.database)
     return await api.world.sql(
-        "SELECT * FROM outbox WHERE consumer = 'search' AND finished_at IS NULL ORDER BY id"
+        """SELECT attempts, last_error FROM events JOIN consumers
+               ON name = 'search' AND kind = ANY(:kinds)
+               OR name = 'search.ranges' AND kind = 'PostsImported'
+           LEFT JOIN batches
+               ON consumer = name AND position BETWEEN first_position AND last_position
+           WHERE position > claimed OR batches.id IS NOT NULL ORDER BY position""",
+        kinds=indexing.SEARCH.kind_names,
     )
 
 
 async def make_due(api):
     """Skips the wait before a retry."""
-    await api.world.sql("UPDATE outbox SET due_at = now() WHERE finished_at IS NULL")
+    await api.world.sql("UPDATE batches SET due_at = now()")
 
 
 async def until(condition):

@@ -10,7 +10,7 @@ from fanline.base.tasks import in_background
 from fanline.model.events import PostsImported
 from fanline.search import layout, writing
 from fanline.stores import event_log
-from fanline.workers import search as indexer
+from fanline.workers import main as worker
 from tests.search.searching import (
     index,
     index_names,
@@ -32,10 +32,10 @@ async def record_import(site, ids):
 
 
 async def test_a_job_wakes_the_worker_without_the_sweep(site, monkeypatch):
-    monkeypatch.setattr(indexer, "_SWEEP_SECONDS", 600)
+    monkeypatch.setattr(worker, "SWEEP_SECONDS", 600)
     ann = await site.person("ann")
     await index(site)
-    async with in_background(indexer.run_indexer(site.world.services)):
+    async with in_background(worker.work(site.world.services)):
         for word in ("first", "second"):
             await ann.post(word)
             await until(lambda: search(ann, word))  # noqa: B023
@@ -58,7 +58,7 @@ async def test_the_worker_catches_up_after_an_outage(start_search, relay):
     await record_import(site, imported)
     await ann.delete(deleted)
     post = await ann.post("old friends")
-    async with in_background(indexer.run_indexer(site.world.services)):
+    async with in_background(worker.work(site.world.services)):
         assert (await refusal(search(ann, "old"))).code == "SEARCH_UNAVAILABLE"
         assert not await site.world.services.search.is_answering()
         await until(is_waiting)

@@ -175,7 +175,8 @@ async def test_trends_count_different_public_authors_of_the_last_day(start_api):
         await api.add_old_posts(cat, age=timedelta(hours=age))
         await api.world.sql("UPDATE posts SET text = :tag WHERE text = 'old'", tag=tag)
     await api.world.sql("""
-        INSERT INTO outbox (consumer, account_id, event) SELECT 'search', 0, json_build_object(
+        INSERT INTO pending_events (kind, account_id, body)
+        SELECT 'PostsImported', 0, json_build_object(
             'kind', 'PostsImported', 'account_id', 0, 'first_id', min(id), 'last_id', max(id))
         FROM posts""")
     for words in ("#Test #solo #solo", "#solo #test"):

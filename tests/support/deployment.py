@@ -10,7 +10,7 @@ from contextlib import ExitStack, asynccontextmanager
 import asyncpg
 import redis
 
-from fanline.feeds.verification import sample_accounts, verify_timeline
+from fanline.feeds.verification import sample_feeds, verify_feed
 from fanline.settings import Settings
 from fanline.stores.postgres.housekeeping import make_partitions_ahead
 from fanline.stores.postgres.revisions import migrate
@@ -103,19 +103,21 @@ class Deployment:
 
     async def drained(self, seconds=60):
         async def is_empty():
-            return not await self.sql(
-                "SELECT FROM outbox WHERE finished_at IS NULL AND parked_at IS NULL LIMIT 1"
-            )
+            return not await self.sql("""
+                SELECT FROM pending_events
+                UNION ALL SELECT FROM consumers, log_state WHERE claimed < head
+                UNION ALL SELECT FROM batches WHERE parked_at IS NULL
+            """)
 
-        await until(is_empty, "the outbox to drain", seconds)
+        await until(is_empty, "every event to be handled", seconds)
 
     async def unverified(self):
         """What `fanline verify` would list, without the seconds that it takes to start."""
         async with open_services(Settings(**self.settings)) as services:
             return [
-                handle
-                for account_id, handle in (await sample_accounts(services, 100)).items()
-                if not (await verify_timeline(services, account_id, depth=2000)).is_clean
+                sample
+                for sample in await sample_feeds(services, 100)
+                if not (await verify_feed(services, sample, depth=2000)).is_clean
             ]
 
     def crashes(self):

@@ -6,16 +6,19 @@ import pytest
 from redis.asyncio import Redis
 from sqlalchemy import text
 
-from fanline.feeds.pages import home_page
+from fanline.edge.consumers import consumers
+from fanline.feeds.kinds import read_key
+from fanline.feeds.pages import Window, read_page
 from fanline.model.viewpoint import Viewpoint
 from fanline.settings import Settings
+from fanline.stores import event_log
 from fanline.stores.postgres.revisions import migrate
 from fanline.stores.postgres.tables.base import Base
 from fanline.stores.services import open_database, open_services
 from fanline.usecases.accounts import create_account
+from fanline.usecases.consumers import Dispatcher
 from fanline.usecases.posting import Draft, create_post
 from fanline.usecases.transactions import transaction
-from fanline.workers.events import dispatchers
 
 SERVICE_KEY = "a-service-key-for-tests"
 KEPT_TABLES = {"system_state", "deployment_state", "cache_nodes", "log_state", "consumers"}
@@ -34,6 +37,7 @@ class World:
             if name not in KEPT_TABLES
         )
         await self.services.database.run(text(f"WITH {deletions} SELECT"))
+        await self.sql("UPDATE consumers SET claimed = (SELECT head FROM log_state)")
         await self.cache_redis.flushall()
         await self.services.queue.redis.flushall()
 
@@ -42,15 +46,32 @@ class World:
             result = await connection.execute(text(statement), parameters)
             return result.all() if result.returns_rows else None
 
+    def dispatchers(self):
+        """By name, all but search's."""
+        return {
+            each.name: Dispatcher(self.services, each)
+            for each in consumers(self.settings)
+            if not each.name.startswith("search")
+        }
+
+    async def deliver(self):
+        """Runs the timeline consumer alone."""
+        await event_log.append_pending(self.services.database)
+        await self.dispatchers()["timeline"].run_all()
+
     async def drain(self):
         """Does what a worker would, apart from indexing, until no event is due."""
-        workers = dispatchers(self.services).values()
-        while sum([await worker.run_oldest() for worker in workers]):
-            pass
-        failed = await self.sql("""
-            SELECT last_error FROM outbox
-            WHERE finished_at IS NULL AND last_error IS NOT NULL AND consumer <> 'search'
-        """)
+        database, dispatchers = self.services.database, self.dispatchers().values()
+        await event_log.append_pending(database)
+        for dispatcher in dispatchers:
+            await dispatcher.run_all()
+        while await event_log.append_pending(database):
+            for dispatcher in dispatchers:
+                await dispatcher.run_all()
+        await self.services.state.refresh()
+        failed = await self.sql(
+            "SELECT last_error FROM batches WHERE last_error IS NOT NULL AND consumer !~ '^search'"
+        )
         assert not failed
 
     async def account(self, handle):
@@ -63,14 +84,17 @@ class World:
     async def post(self, author_id, words="hello", **draft):
         return await create_post(self.services, author_id, Draft(words, **draft))
 
-    async def page(self, viewer_id, size=20, **arguments):
-        return await home_page(Viewpoint(self.services, viewer_id), size, **arguments)
+    async def page(self, viewer_id, size=20, feed="home", **window):
+        viewpoint = Viewpoint(self.services, viewer_id)
+        return await read_page(viewpoint, read_key(feed), Window(size, **window))
 
-    async def timeline(self, viewer_id, page_size=20):
-        """Every id in the home timeline, by walking its pages."""
+    async def timeline(self, viewer_id, page_size=20, feed="home"):
+        """Every id in a feed, by walking its pages. None if the viewer cannot read it."""
         ids, has_next = [], True
         while has_next:
-            page = await self.page(viewer_id, page_size, after=ids[-1] if ids else None)
+            page = await self.page(viewer_id, page_size, feed, after=ids[-1] if ids else None)
+            if page is None:
+                return None
             assert len(page.posts) == page_size or not page.has_next
             ids += [post.id for post in page.posts]
             has_next = page.has_next

@@ -10,9 +10,14 @@ MAX_PAGE_SIZE = 100
 
 # A list that takes a trip to a store costs this much, even when it comes back empty.
 LOOKUP_COST = 10
+# Other fields that take a trip. Counting unread posts reads a page of 100.
+FIELD_COSTS = {
+    **dict.fromkeys(("ancestors", "lists", "followedTags", "readMarker"), LOOKUP_COST),
+    "unreadCount": MAX_PAGE_SIZE,
+}
 
 # Lists that have no page size. The last two belong to introspection.
-LIST_SIZES = {"ancestors": 40, "media": 4, "entities": 10, "types": 60, "fields": 5}
+LIST_SIZES = {"ancestors": 40, "lists": 20, "media": 4, "entities": 10, "types": 60, "fields": 5}
 # Ten entities is generous for a real post, but one made for the purpose has about a hundred.
 # That matters when each leads on to a connection.
 ENTITIES_AT_WORST = 100
@@ -29,8 +34,7 @@ class Cost:
         """Counts a field, and returns where to count what is selected under it."""
         name = node.name.value
         is_paged = definition is not None and "first" in definition.args
-        if is_paged or name == "ancestors":
-            self.fixed += LOOKUP_COST
+        self.fixed += LOOKUP_COST if is_paged else FIELD_COSTS.get(name, 0)
         if is_paged:
             self.lists.append(_List(name, _page_sizes(node), DEFAULT_PAGE_SIZE, Cost()))
             return self.lists[-1].item

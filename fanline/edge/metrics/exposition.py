@@ -8,15 +8,14 @@ from prometheus_client.metrics_core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from fanline.edge.metrics.reports import Report
-from fanline.edge.metrics.stores import Backlog
-from fanline.model.events import Consumer
+from fanline.stores.batches import Backlog
 
 
 @dataclass
 class Scrape(Collector):
     reports: Iterable[Report]
     stores: Mapping[str, bool]
-    backlogs: Mapping[Consumer, Backlog]
+    backlogs: Mapping[str, Backlog]
     """Empty while PostgreSQL is away: a missing series is truer than a zero."""
 
     def render(self) -> bytes:
@@ -26,7 +25,7 @@ class Scrape(Collector):
         yield from self._of_processes()
         yield _gauge("store_up", "Whether a store answers.", "store", self.stores)
         if self.backlogs:
-            yield from self._of_outbox()
+            yield from self._of_consumers()
 
     def _of_processes(self) -> Iterable[Metric]:
         running = Metric("fanline_process", "1 for each running process.", "gauge")
@@ -41,23 +40,23 @@ class Scrape(Collector):
                     metrics[family.name].add_sample(name, dict(labels) | origin, value)
         return metrics.values()
 
-    def _of_outbox(self) -> Iterator[Metric]:
+    def _of_consumers(self) -> Iterator[Metric]:
         yield GaugeMetricFamily(
             "fanout_queue_depth",
             "Events that have yet to reach timelines.",
-            self.backlogs[Consumer.TIMELINE].waiting,
+            self.backlogs["timeline"].waiting,
         )
         yield GaugeMetricFamily(
             "search_index_lag_seconds",
             "The age of the oldest event that has yet to reach the search index.",
-            self.backlogs[Consumer.SEARCH].oldest_seconds,
+            self.backlogs["search"].oldest_seconds,
         )
         for field, name, description in (
             ("waiting", "outbox_waiting_entries", "Entries that are neither finished nor parked."),
             ("parked", "outbox_parked_entries", "Entries that failed too often to be tried again."),
             ("oldest_seconds", "outbox_oldest_seconds", "The age of the oldest waiting entry."),
         ):
-            values = {each.value: getattr(self.backlogs[each], field) for each in self.backlogs}
+            values = {each: getattr(self.backlogs[each], field) for each in self.backlogs}
             yield _gauge(name, description, "consumer", values)
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from fanline.edge.metrics.reports import Series, read_reports
-from fanline.edge.metrics.stores import Backlog, check_stores, read_backlogs, read_parked
-from fanline.model.events import Consumer
+from fanline.edge.metrics.stores import check_stores, read_backlogs
+from fanline.stores.batches import Backlog, read_parked
 from fanline.stores.services import Services
 
 MAX_FANOUT_SECONDS = 30
@@ -25,7 +25,7 @@ class Status:
     stores: dict[str, bool]
     processes: dict[str, int]
     open_sockets: int
-    outbox: dict[Consumer, Backlog]
+    outbox: dict[str, Backlog]
     requests: int
     errors: dict[str, int]
     pages: int
@@ -35,7 +35,7 @@ class Status:
     parked: list[dict[str, object]]
 
     def problems(self) -> list[str]:
-        timeline, search = self.outbox[Consumer.TIMELINE], self.outbox[Consumer.SEARCH]
+        timeline, search = self.outbox["timeline"], self.outbox["search"]
         is_busy = self.pages >= MIN_PAGES
         conditions = {
             **{f"The {name} is not answering.": not is_up for name, is_up in self.stores.items()},
@@ -79,7 +79,7 @@ async def read_status(services: Services) -> Status:
         cache_hit_rate=hits / pages if pages else None,
         timeline_p99_seconds=_p99(recent, "timeline_fetch_latency_seconds"),
         fanout_p99_seconds=_p99(recent, "fanout_latency_seconds"),
-        parked=await read_parked(services, _PARKED_LISTED),
+        parked=await read_parked(services.database, _PARKED_LISTED),
     )
 
 

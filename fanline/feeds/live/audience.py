@@ -1,7 +1,8 @@
 """The viewers who get the same post. The first to need something loads it for them all."""
 
 import asyncio
-from collections.abc import Hashable
+import time
+from collections.abc import Collection, Hashable
 from types import TracebackType
 from typing import Any
 
@@ -26,6 +27,23 @@ class Audience:
         self.recent: dict[Hashable, Any] = {}
         self._waiting: list[asyncio.Future[None]] | None = None
         self._outage: str | None = None
+        self._made_at = time.monotonic()
+        self._successor: Audience | None = None
+
+    def as_of(self, moment: float) -> "Audience":
+        """The same viewers, with nothing that was loaded before a monotonic time."""
+        audience = self
+        while audience._made_at < moment:
+            if audience._successor is None:
+                audience._successor = Audience(Loaded(self.loaded.services))
+                audience._successor.unserved_ids = self.unserved_ids
+            audience = audience._successor
+        return audience
+
+    async def load_posts(self, post_ids: Collection[int]) -> None:
+        if not all(each in self.loaded.posts for each in post_ids):
+            async with self:
+                await self.loaded.load_posts(post_ids)
 
     # A Lock would let one viewer through per turn of the event loop, which pages would starve.
     async def __aenter__(self) -> None:

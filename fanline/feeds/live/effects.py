@@ -1,130 +1,153 @@
-"""What an event does to one viewer's timeline.
+"""What an event does to one viewer's feed.
 
 It goes by how things stand now and not by the event, which may come late, twice or out of order.
+Where the post is gone, or any post would do, the feed's own rules judge a stand-in for it.
 """
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from operator import attrgetter
+
+from sqlalchemy import text
 
 from fanline.base.ids import TIME_SHIFT
+from fanline.feeds.feed import REPOST_WINDOW_MILLISECONDS, Feed, is_repeat, rivals, window_start
 from fanline.feeds.live.audience import Audience
-from fanline.feeds.live.changes import Added, Change, Removed
-from fanline.feeds.live.reposters import REPOSTS_OF_POSTS
-from fanline.feeds.rules import REPOST_WINDOW_MILLISECONDS, admits, is_repeat, window_start
-from fanline.model.events import AccountChanged, PostCreated, PostDeleted
+from fanline.feeds.live.stream import Added, Change, Removed
+from fanline.model.accounts import AccountRecord
+from fanline.model.events import AccountChanged, PostCreated, PostDeleted, PostEvent
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
-from fanline.model.relationships import Relationships
+from fanline.model.topics import TopicKind
 from fanline.stores.services import Services
 
-PostEvent = PostCreated | PostDeleted
+# Up to this many, fetching them all is cheaper than sending PostgreSQL the authors.
+_FEW_ROWS = 1000
+_NEARBY = """
+    SELECT author_id, post_id FROM reposts
+    WHERE original_id = ANY(:originals) AND post_id BETWEEN :first AND :last
+"""
+_NEARBY_BY_ANYONE = text(f"{_NEARBY} LIMIT {_FEW_ROWS}")
+_NEARBY_BY_AUTHORS = text(f"{_NEARBY} AND author_id = ANY(:authors)")
 
 
 class PostEffects:
-    """Loads once for a batch of events, and then answers for any viewer without waiting."""
+    """Loads once for a batch of events, and then answers for any feed without waiting."""
 
     def __init__(self, services: Services, *, one_audience: bool = False) -> None:
         self._loaded = Loaded(services)
         self._audience = Audience(self._loaded) if one_audience else None
         self._added: dict[int, Added] = {}
-        self._reposts: dict[int, dict[int, PostRecord]] = {}
-        """By original, then by reposter."""
+        self._stand_ins: dict[int, tuple[PostRecord, Loaded]] = {}
+        self._reposts: dict[int, list[PostRecord]] = {}
+        """By original."""
 
     async def load(self, events: Sequence[PostEvent], authors: Collection[int]) -> None:
-        """`authors` has everyone whose posts can be in the viewers' timelines."""
-        nearby: list[int] = []
-        if reposts := [event for event in events if event.repost_of_id]:
-            ids = [event.post_id for event in reposts]
-            rows = await REPOSTS_OF_POSTS.rows(
-                self._loaded.services.database,
-                authors,
-                originals=list({event.repost_of_id for event in reposts}),
-                first=window_start(min(ids)),
-                last=max(ids) + (REPOST_WINDOW_MILLISECONDS + 1 << TIME_SHIFT),
-            )
-            nearby = [row.post_id for row in rows]
-        created = [event.post_id for event in events if isinstance(event, PostCreated)]
-        await self._loaded.load_posts(created + nearby)
+        """`authors` has everyone whose reposts can be in the feeds."""
+        nearby = await self._reposts_near([each for each in events if each.repost_of_id], authors)
+        existing = [event.post_id for event in events if not isinstance(event, PostDeleted)]
+        await self._loaded.load_posts(existing + nearby)
         for repost in filter(None, map(self._loaded.posts.get, nearby)):
-            assert repost.repost_of_id
-            self._reposts.setdefault(repost.repost_of_id, {})[repost.author_id] = repost
+            self._reposts.setdefault(repost.repost_of_id or 0, []).append(repost)
 
-    def changes(self, viewer: Relationships, event: PostEvent) -> Iterator[Change]:
-        fellows = self._fellow_reposts(viewer, event.repost_of_id) if event.repost_of_id else ()
-        if isinstance(event, PostCreated):
-            post = self._loaded.posts.get(event.post_id)
-            if post and self._is_shown(viewer, post, fellows):
-                yield self._add(viewer, post.id)
-        elif _could_have_had(viewer, event):
-            yield Removed(event.post_id, is_deleted=True)
-        # Of the later reposts, only the next depends on this one: the next hides the rest.
-        following = next((each for each in fellows if each.id > event.post_id), None)
-        if (
-            following
-            and window_start(following.id) <= event.post_id
-            and _shows_reposts_by(viewer, event.account_id)
-        ):
-            is_shown = self._is_shown(viewer, following, fellows)
-            if isinstance(event, PostDeleted) and is_shown:
-                yield self._add(viewer, following.id)
-            elif isinstance(event, PostCreated) and not is_shown:
-                yield Removed(following.id, is_deleted=False)
+    def changes(self, feed: Feed, events: Iterable[PostEvent]) -> Iterator[Change]:
+        loaded = self._loaded
+        rivals_by_original: dict[int, list[int]] = {}
+        for event in events:
+            rival_ids: list[int] = []
+            if (original_id := event.repost_of_id) and feed.hides_repeats:
+                if original_id not in rivals_by_original:
+                    reposts = self._reposts.get(original_id, ())
+                    rivals_by_original[original_id] = rivals(feed, original_id, reposts, loaded)
+                rival_ids = rivals_by_original[original_id]
+            if isinstance(event, PostDeleted):
+                # The id of a post that the rules keep out must not be revealed.
+                if not feed.admits(*self._stand_in(event)):
+                    continue
+                yield Removed(event.post_id, is_deleted=True)
+            elif not feed.admits(loaded.posts.get(event.post_id), loaded):
+                continue
+            elif not is_repeat(event.post_id, rival_ids):
+                yield self._add(feed, event.post_id)
+            yield from self._effect_on_next_repost(feed, event, rival_ids)
 
-    def _fellow_reposts(self, viewer: Relationships, original_id: int) -> Sequence[PostRecord]:
-        """Those that every rule but the six-hour one lets through, oldest first."""
-        by_author = self._reposts.get(original_id, {})
-        fewer = min(by_author, viewer.following, key=len)
-        found = filter(None, map(by_author.get, {viewer.viewer_id, *fewer}))
-        admitted = (repost for repost in found if admits(viewer, repost, self._loaded))
-        return sorted(admitted, key=attrgetter("id"))
+    def _effect_on_next_repost(
+        self, feed: Feed, event: PostEvent, rival_ids: list[int]
+    ) -> Iterator[Change]:
+        """Of the later reposts, only the next depends on this one: the next hides the rest."""
+        place = bisect_right(rival_ids, event.post_id)
+        if place < len(rival_ids) and window_start(next_id := rival_ids[place]) <= event.post_id:
+            if isinstance(event, PostCreated):
+                yield Removed(next_id, is_deleted=False)
+            elif not is_repeat(next_id, rival_ids):
+                yield self._add(feed, next_id)
 
-    def _is_shown(
-        self, viewer: Relationships, post: PostRecord, fellows: Sequence[PostRecord]
-    ) -> bool:
-        return admits(viewer, post, self._loaded) and not (
-            post.repost_of_id and is_repeat(viewer, post, fellows, self._loaded)
-        )
+    async def _reposts_near(self, reposts: list[PostEvent], authors: Collection[int]) -> list[int]:
+        if not reposts:
+            return []
+        database, ids = self._loaded.services.database, [event.post_id for event in reposts]
+        nearby = {
+            "originals": list({event.repost_of_id for event in reposts}),
+            "first": window_start(min(ids)),
+            "last": max(ids) + (REPOST_WINDOW_MILLISECONDS + 1 << TIME_SHIFT),
+        }
+        rows = await database.rows(_NEARBY_BY_ANYONE, **nearby)
+        if len(rows) >= _FEW_ROWS:
+            rows = await database.rows(_NEARBY_BY_AUTHORS, authors=list(authors), **nearby)
+        return [row.post_id for row in rows if row.author_id in authors]
 
-    def _add(self, viewer: Relationships, post_id: int) -> Added:
+    def _stand_in(self, event: PostDeleted) -> tuple[PostRecord, Loaded]:
+        if event.post_id not in self._stand_ins:
+            post = PostRecord(
+                event.post_id,
+                event.account_id,
+                event.topics,
+                reply_to_author_id=event.reply_to_author_id,
+                repost_of_id=event.repost_of_id,
+            )
+            author = AccountRecord(event.account_id, is_protected=event.was_protected)
+            loaded = _around(self._loaded.services, post, event.repost_of_author_id, author)
+            self._stand_ins[event.post_id] = post, loaded
+        return self._stand_ins[event.post_id]
+
+    def _add(self, feed: Feed, post_id: int) -> Added:
         added = self._added.get(post_id)
         if added is None:
             added = self._added[post_id] = Added(post_id, self._audience or Audience(self._loaded))
-        added.audience.unserved_ids.add(viewer.viewer_id)
+        added.audience.unserved_ids.add(feed.viewer.viewer_id)
         return added
 
 
-def is_upset_by(viewer: Relationships, event: AccountChanged, reposters: Iterable[int]) -> bool:
-    """Whether hiding or showing an account changes the timeline, given who has reposted it."""
-    account_id = event.account_id
-    if account_id == viewer.viewer_id or _is_shut_out(viewer, account_id):
-        return False
-    if account_id in viewer.following:
-        return not event.only_protection
-    return any(_shows_reposts_by(viewer, reposter) for reposter in reposters)
+class VisibilityEffect:
+    """Whether hiding or showing an account changes a feed, by way of one topic of its posts."""
 
-
-def _could_have_had(viewer: Relationships, event: PostDeleted) -> bool:
-    """The rules that need no record. The id of a post that they keep out must not be revealed."""
-    if event.repost_of_id:
-        return _shows_reposts_by(viewer, event.account_id) and not _is_shut_out(
-            viewer, event.repost_of_author_id
+    def __init__(
+        self, services: Services, event: AccountChanged, kind: TopicKind, number: int
+    ) -> None:
+        account_id, topics = event.account_id, (kind.of(number),)
+        if kind is TopicKind.AUTHOR and number != account_id:
+            self._post = PostRecord(2, number, topics, repost_of_id=1)
+        else:
+            self._post = PostRecord(2, account_id, topics)
+        self._only_protection = event.only_protection
+        self._open, self._protected = (
+            _around(services, self._post, account_id, AccountRecord(account_id, is_protected=each))
+            for each in (False, True)
         )
-    parent_author_id = event.reply_to_author_id
-    return (
-        event.account_id == viewer.viewer_id
-        or parent_author_id is None
-        or _is_heard(viewer, parent_author_id)
-    )
+
+    def changes(self, feed: Feed) -> bool:
+        return feed.admits(self._post, self._open) and not (
+            self._only_protection and feed.admits(self._post, self._protected)
+        )
 
 
-def _is_shut_out(viewer: Relationships, account_id: int | None) -> bool:
-    return account_id in viewer.muted or account_id in viewer.blocked
-
-
-def _is_heard(viewer: Relationships, account_id: int) -> bool:
-    is_known = account_id == viewer.viewer_id or account_id in viewer.following
-    return is_known and not _is_shut_out(viewer, account_id)
-
-
-def _shows_reposts_by(viewer: Relationships, account_id: int) -> bool:
-    return _is_heard(viewer, account_id) and account_id not in viewer.no_reposts
+def _around(
+    services: Services, post: PostRecord, original_author_id: int | None, known: AccountRecord
+) -> Loaded:
+    """What the rules need beside a stand-in. Any account but the known one is open to all."""
+    loaded = Loaded(services)
+    loaded.accounts[post.author_id] = AccountRecord(post.author_id)
+    if post.repost_of_id and original_author_id:
+        loaded.posts[post.repost_of_id] = PostRecord(post.repost_of_id, original_author_id, ())
+        loaded.accounts[original_author_id] = AccountRecord(original_author_id)
+    loaded.accounts[known.id] = known
+    return loaded

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 _PING_SECONDS = 0.5
 _SILENCE_SECONDS = _PING_SECONDS + 2 * TIMEOUT_SECONDS
-# Beyond this Redis holds them, up to its own limit; then it hangs up, and the outbox has them.
+# Beyond this Redis holds them, up to its own limit; then it hangs up, and the log has them.
 _UNHANDLED_LIMIT = 10_000
 
 _decode = msgspec.json.Decoder(Announcement).decode
@@ -32,7 +32,8 @@ class Echo(NamedTuple):
     """The answer to a ping. Whatever was published before the ping has come before it."""
 
     number: int
-    time_microseconds: int
+    position: int
+    """The workers had finished up to here when the ping was sent."""
 
 
 class Pings:
@@ -75,7 +76,7 @@ class Listener:
         with suppress(RedisError, OSError):
             while self._connection.is_connected:
                 self._pings.is_wanted.clear()
-                mark = f"{self._pings.number} {self._state.time_microseconds()}"
+                mark = f"{self._pings.number} {self._state.position}"
                 await self._connection.send_command("PING", mark, check_health=False)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_PING_SECONDS):
@@ -105,6 +106,6 @@ def _parse(reply: Any) -> Announcement | Echo | None:
     try:
         return _decode(reply[2])
     except msgspec.DecodeError as error:
-        # During an upgrade, a newer process may announce a kind of event that is new.
+        # During an upgrade, a newer process may announce in a form that is new.
         log.warning("an announcement was not understood", cause=str(error))
         return None

@@ -1,50 +1,53 @@
 """Opens a stream: listen first, then replay, so that nothing falls between the two."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from fanline.base.errors import ServiceUnavailable, Unauthenticated
-from fanline.feeds.lists import home_lists, relationships_of
-from fanline.feeds.live.changes import ResetCause
-from fanline.feeds.live.replay import replay_for
-from fanline.feeds.live.router import load_versions
-from fanline.feeds.live.routes import Routes, Viewer
+from fanline.feeds.feed import Counter, Feed, LivePosition, no_such_feed, other_feeds_cursor
+from fanline.feeds.kinds import FeedKey
+from fanline.feeds.live.replay import Heard, replay
+from fanline.feeds.live.router import outdated_among
+from fanline.feeds.live.routes import Route, Routes
 from fanline.feeds.live.sessions import Sessions
-from fanline.feeds.live.stream import Stream
-from fanline.feeds.position import LivePosition
+from fanline.feeds.live.stream import ResetCause, Stream
+from fanline.model.events import Event, ListChanged, RelationshipsChanged
+from fanline.model.viewpoint import Viewpoint
 from fanline.stores.services import Services
+from fanline.usecases.cache_step import update_cache
 from fanline.usecases.sessions import Caller, check_again
-
-# A cursor further ahead of the database's clock than this comes from before a restore or failover.
-_CLOCK_SLACK_MICROSECONDS = 5_000_000
 
 
 class Opener:
-    def __init__(self, services: Services, routes: Routes, sessions: Sessions) -> None:
+    def __init__(
+        self, services: Services, routes: Routes, sessions: Sessions, heard: Callable[[], Heard]
+    ) -> None:
         self._services = services
         self._routes = routes
         self._sessions = sessions
+        self._heard = heard
         # A crowd that resumes at once waits here, and leaves connections for pages.
         self._turns = asyncio.Semaphore(max(1, services.settings.database_pool_size // 3))
 
-    async def open(self, caller: Caller, since: LivePosition | None) -> Stream:
+    async def open(self, caller: Caller, key: FeedKey, since: LivePosition | None) -> Stream:
+        services = self._services
         async with self._turns:
-            viewer = await self._find_viewer(caller, since)
-            now = self._services.state.time_microseconds()
-            current = LivePosition(viewer.generation, viewer.relationships.version, now)
-            limit = self._services.settings.live_queue_limit
-            stream = Stream(viewer.relationships, since or current, limit)
+            route = await self._find_route(caller, key, since)
+            feed, heard = route.feed, self._heard()
+            current = LivePosition(feed.checksum, route.generation, feed.version, heard.position)
+            stream = Stream(feed, since or current, services.settings.live_queue_limit)
 
             def end() -> None:
                 stream.fail(Unauthenticated, "The token has expired or was revoked.")
 
-            stream.resources.enter_context(self._routes.routing(viewer, stream))
+            stream.resources.enter_context(self._routes.routing(route, stream))
             stream.resources.enter_context(self._sessions.watching(caller, end))
             try:
                 # The token may have been revoked just before anything watched it.
-                await check_again(self._services, caller)
-                backlog = await self._check(viewer, stream.since, now) or (
-                    await replay_for(self._services, viewer, since.time) if since else []
+                await check_again(services, caller)
+                backlog = await self._check(route, stream.since) or (
+                    await replay(services, feed, since.position, heard) if since else []
                 )
             except BaseException:
                 stream.close()
@@ -52,29 +55,44 @@ class Opener:
         if isinstance(backlog, ResetCause):
             stream.reset(backlog)
         else:
-            stream.begin(backlog, now)
+            stream.begin(backlog, heard.position)
         return stream
 
-    async def _find_viewer(self, caller: Caller, since: LivePosition | None) -> Viewer:
-        assert caller.account_id is not None
+    async def _find_route(self, caller: Caller, key: FeedKey, since: LivePosition | None) -> Route:
         state = self._services.state
         await state.ensure_fresh()
-        if since and since.generation > state.generation:
-            # The process that served the page may have noticed a new generation first.
+        if since and (since.generation != state.generation or since.position > state.position):
+            # The process that served the page may be ahead of this one.
             await state.refresh()
         generation = state.generation
-        relationships = await relationships_of(self._services, caller.account_id)
-        return self._routes.viewer(caller.account_id, generation, relationships)
+        feed = await key.open(Viewpoint(self._services, caller.account_id))
+        if feed is None:
+            raise no_such_feed()
+        if since and since.feed != feed.checksum:
+            raise other_feeds_cursor()
+        return self._routes.find(feed, generation)
 
-    async def _check(self, viewer: Viewer, since: LivePosition, now: int) -> ResetCause | None:
+    async def _check(self, route: Route, since: LivePosition) -> ResetCause | None:
         """Why no replay can bring pages from this position up to date, if none can."""
-        is_current = since.generation == viewer.generation == self._services.state.generation
-        if not is_current or since.time > now + _CLOCK_SLACK_MICROSECONDS:
+        state, feed = self._services.state, route.feed
+        if not since.generation == route.generation == state.generation:
             return ResetCause.TIMELINE_REBUILT
-        versions = await load_versions(self._services, [viewer.id])
-        if since.version == viewer.relationships.version == versions.get(viewer.id):
+        # It comes from before a restore or a failover.
+        if since.position > max(state.position, self._heard().position):
+            return ResetCause.TIMELINE_REBUILT
+        if since.version == feed.version and not await outdated_among(self._services, [feed]):
             return None
-        # If the list is what is out of date, the next page would bring the same cursor back.
+        # If the cache is what is out of date, the next page would bring the same cursor back.
         with suppress(ServiceUnavailable):
-            await home_lists(self._services).drop([viewer.id])
+            await update_cache(self._services, _as_if_changed(feed))
         return ResetCause.RELATIONSHIPS_CHANGED
+
+
+def _as_if_changed(feed: Feed) -> list[Event]:
+    viewer_id = feed.viewer.viewer_id
+    return [
+        ListChanged(viewer_id, row_id)
+        if counter is Counter.LIST
+        else RelationshipsChanged(viewer_id, (row_id,))
+        for counter, row_id in feed.counters()
+    ]

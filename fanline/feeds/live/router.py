@@ -1,27 +1,37 @@
-"""Takes announcements to the streams that they concern, with loads that do not grow with those."""
+"""Takes events to the streams that they concern, with loads that do not grow with those."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import text
 
-from fanline.feeds.live.changes import Change, ResetCause
-from fanline.feeds.live.effects import PostEffects, PostEvent, is_upset_by
-from fanline.feeds.live.reposters import REPOSTERS_OF_ACCOUNTS
-from fanline.feeds.live.routes import Routes, Viewer
-from fanline.model.events import AccountChanged, Announcement, Event, RelationshipsChanged
+from fanline.feeds.feed import Counter, Counters, Feed
+from fanline.feeds.live.effects import PostEffects, VisibilityEffect
+from fanline.feeds.live.routes import Route, Routes
+from fanline.feeds.live.stream import ResetCause
+from fanline.feeds.reach import reach_among
+from fanline.model.events import AccountChanged, Event, ListChanged, PostEvent, RelationshipsChanged
+from fanline.model.topics import TopicKind, read_topic
 from fanline.stores.services import Services
 
 # A few milliseconds of work each. Between them, the process serves pages.
 _DECISIONS_PER_TURN = 2000
 _DELIVERIES_PER_TURN = 200
 
-_VERSIONS = text("SELECT id, relationship_version FROM users WHERE id = ANY(:ids)")
 
-
-async def load_versions(services: Services, account_ids: list[int]) -> dict[int, int]:
+async def outdated_among(services: Services, feeds: Collection[Feed]) -> set[Feed]:
     """From the primary: a cached version may be the very thing that is out of date."""
-    return dict(await services.database.rows(_VERSIONS, ids=account_ids))
+    rows_wanted: dict[Counter, list[int]] = {}
+    for feed in feeds:
+        for counter, row_id in feed.counters():
+            rows_wanted.setdefault(counter, []).append(row_id)
+    current: Counters = {}
+    for counter, ids in rows_wanted.items():
+        table, column = counter.value
+        select = text(f"SELECT id, {column} FROM {table} WHERE id = ANY(:ids)")
+        rows = await services.database.rows(select, ids=ids)
+        current |= {(counter, row_id): value for row_id, value in rows}
+    return {feed for feed in feeds if not feed.counters().items() <= current.items()}
 
 
 class Router:
@@ -29,68 +39,61 @@ class Router:
         self._services = services
         self._routes = routes
 
-    async def reset_outdated(self, events: Sequence[Event]) -> None:
-        await self._check_versions([e for e in events if isinstance(e, RelationshipsChanged)])
-        await self._check_visibility(
-            [e for e in events if isinstance(e, AccountChanged) and e.visibility_changed]
-        )
+    async def check_versions(self, events: Iterable[Event]) -> None:
+        viewer_ids: set[int] = set()
+        for event in events:
+            if isinstance(event, RelationshipsChanged):
+                viewer_ids.update(event.affected_ids)
+            elif isinstance(event, ListChanged):
+                viewer_ids.add(event.account_id)
+        routes = self._routes.of_viewers(viewer_ids)
+        outdated = await outdated_among(self._services, [route.feed for route in routes])
+        for route in routes:
+            if route.feed in outdated:
+                route.reset(ResetCause.RELATIONSHIPS_CHANGED)
 
-    async def deliver(self, announcements: Sequence[Announcement]) -> None:
-        # Readers are fixed before anything is loaded: no stream gets a state from before it began.
-        work = [
-            (event, announcement.time_microseconds, list(readers))
-            for announcement in announcements
-            if isinstance(event := announcement.event, PostEvent)
-            and (readers := self._routes.readers_of(event.account_id))
-        ]
-        if not work:
+    async def check_visibility(self, position: int, event: AccountChanged) -> None:
+        if not self._routes:
             return
-        viewers: set[Viewer] = set().union(*(readers for *_, readers in work))
-        streams = {viewer: viewer.streams.copy() for viewer in viewers}
-        effects = PostEffects(self._services)
-        await effects.load([event for event, *_ in work], self._routes.authors())
+        reach = await reach_among(self._services.database, event, self._routes.topics())
+        for kind, numbers in reach.items():
+            for number in numbers:
+                effect = VisibilityEffect(self._services, event, kind, number)
+                for route in list(self._routes.of_topic(kind, number)):
+                    if effect.changes(route.feed):
+                        route.reset(ResetCause.RELATIONSHIPS_CHANGED, position)
 
-        changes: dict[Viewer, list[tuple[Change, int]]] = {}
+    async def deliver(self, events: Sequence[PostEvent], position: int) -> None:
+        """`position` is where a stream is once it has these, or 0 if more are to come."""
+        # Readers are fixed before anything is loaded: no stream gets a state from before it began.
+        readers = [(event, routes) for event in events if (routes := self._routes_of(event))]
+        if not readers:
+            return
+        everyone = set[Route]().union(*(routes for _, routes in readers))
+        streams = {route: route.streams.copy() for route in everyone}
+        effects = PostEffects(self._services)
+        authors = self._routes.topics()[TopicKind.AUTHOR]
+        await effects.load([event for event, _ in readers], authors)
+
+        work: dict[Route, list[PostEvent]] = {route: [] for route in everyone}
         pace = _Pace(_DECISIONS_PER_TURN)
-        for event, time, readers in work:
-            for viewer in readers:
-                for change in effects.changes(viewer.relationships, event):
-                    changes.setdefault(viewer, []).append((change, time))
-                if pace.is_due(1):
-                    await asyncio.sleep(0)
+        for event, routes in readers:
+            for route in routes:
+                work[route].append(event)
+            await pace.step(len(routes) // 10)
+        changes = {}
+        for route, own in work.items():
+            changes[route] = list(effects.changes(route.feed, own))
+            await pace.step(len(own))
 
         pace = _Pace(_DELIVERIES_PER_TURN)
-        for viewer, own in changes.items():
-            for stream in streams[viewer]:
-                stream.push(own)
-            if pace.is_due(len(own)):
-                await asyncio.sleep(0)
+        for route, found in changes.items():
+            for stream in streams[route] if found else ():
+                stream.push(found, position)
+                await pace.step(len(found))
 
-    async def _check_versions(self, events: list[RelationshipsChanged]) -> None:
-        affected = {account_id for event in events for account_id in event.affected_ids}
-        if viewers := self._routes.viewers(affected):
-            versions = await load_versions(self._services, [viewer.id for viewer in viewers])
-            for viewer in viewers:
-                if viewer.relationships.version != versions.get(viewer.id):
-                    viewer.reset(ResetCause.RELATIONSHIPS_CHANGED)
-
-    async def _check_visibility(self, events: list[AccountChanged]) -> None:
-        if not (events and self._routes):
-            return
-        rows = await REPOSTERS_OF_ACCOUNTS.rows(
-            self._services.database,
-            self._routes.authors(),
-            accounts=[event.account_id for event in events],
-        )
-        reposters: dict[int, set[int]] = {event.account_id: set() for event in events}
-        for row in rows:
-            reposters[row.original_author_id].add(row.author_id)
-        for event in events:
-            for author_id in {event.account_id, *reposters[event.account_id]}:
-                through = {author_id} & reposters[event.account_id]
-                for viewer in list(self._routes.readers_of(author_id)):
-                    if is_upset_by(viewer.relationships, event, through):
-                        viewer.reset(ResetCause.RELATIONSHIPS_CHANGED)
+    def _routes_of(self, event: PostEvent) -> set[Route]:
+        return set[Route]().union(*(self._routes.of_topic(*read_topic(t)) for t in event.topics))
 
 
 class _Pace:
@@ -98,9 +101,8 @@ class _Pace:
         self._steps_per_turn = steps_per_turn
         self._steps = 0
 
-    def is_due(self, steps: int) -> bool:
+    async def step(self, steps: int) -> None:
         self._steps += steps
-        if self._steps < self._steps_per_turn:
-            return False
-        self._steps = 0
-        return True
+        if self._steps >= self._steps_per_turn:
+            self._steps = 0
+            await asyncio.sleep(0)

@@ -1,80 +1,84 @@
 """Which of this process's streams an event may concern."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from fanline.feeds.live.changes import ResetCause
-from fanline.feeds.live.stream import Stream
-from fanline.model.relationships import Relationships
+from fanline.feeds.feed import Feed
+from fanline.feeds.live.stream import ResetCause, Stream
+from fanline.model.topics import TopicKind, Topics
 
 
 @dataclass(eq=False, slots=True)
-class Viewer:
-    """An account's streams share one, as long as they began with the same relationships."""
+class Route:
+    """A viewer's streams of one feed share one, as long as they began with the same version."""
 
-    id: int
+    feed: Feed
     generation: int
-    relationships: Relationships
     streams: list[Stream] = field(default_factory=list)
 
-    def authors(self) -> set[int]:
-        """Whose posts and reposts can be in the timeline."""
-        return {self.id, *self.relationships.following} - self.relationships.muted
-
-    def reset(self, cause: ResetCause) -> None:
+    def reset(self, cause: ResetCause, position: int = 0) -> None:
+        """Given the position of its cause, spares the streams whose pages were read after that."""
         for stream in self.streams.copy():
-            stream.reset(cause)
+            if not position or stream.since.position < position:
+                stream.reset(cause)
 
 
 class Routes:
     def __init__(self) -> None:
         # A dict takes half the memory of a set, and there is an entry for each follow.
-        self._by_author: dict[int, dict[Viewer, None]] = {}
-        self._by_account: dict[int, list[Viewer]] = {}
+        self._by_topic: dict[TopicKind, dict[int, dict[Route, None]]] = defaultdict(dict)
+        self._by_viewer: dict[int, dict[tuple[str, int, int], Route]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._by_author or self._by_account)
+        return bool(self._by_viewer)
 
-    def authors(self) -> Collection[int]:
-        return self._by_author.keys()
+    def topics(self) -> Topics:
+        """Stays up to date."""
+        return self._by_topic
 
-    def readers_of(self, author_id: int) -> Collection[Viewer]:
-        return self._by_author.get(author_id, ())
+    def of_topic(self, kind: TopicKind, number: int) -> Collection[Route]:
+        return self._by_topic[kind].get(number, ())
 
-    def viewers(self, account_ids: Iterable[int] | None = None) -> list[Viewer]:
-        ids = self._by_account if account_ids is None else account_ids
-        return [viewer for each in ids for viewer in self._by_account.get(each, ())]
+    def of_viewers(self, viewer_ids: Iterable[int] | None = None) -> list[Route]:
+        ids = self._by_viewer if viewer_ids is None else viewer_ids
+        return [route for each in ids for route in self._by_viewer.get(each, {}).values()]
+
+    def find(self, feed: Feed, generation: int) -> Route:
+        known = self._by_viewer.get(feed.viewer.viewer_id, {})
+        return known.get((feed.key, generation, feed.version)) or Route(feed, generation)
 
     @contextmanager
-    def routing(self, viewer: Viewer, stream: Stream) -> Iterator[None]:
-        if not viewer.streams:
-            self._add(viewer)
-        viewer.streams.append(stream)
+    def routing(self, route: Route, stream: Stream) -> Iterator[None]:
+        if not route.streams:
+            self._add(route)
+        route.streams.append(stream)
         try:
             yield
         finally:
-            viewer.streams.remove(stream)
-            if not viewer.streams:
-                self._remove(viewer)
+            route.streams.remove(stream)
+            if not route.streams:
+                self._remove(route)
 
-    def viewer(self, account_id: int, generation: int, relationships: Relationships) -> Viewer:
-        version = relationships.version
-        for known in self.viewers([account_id]):
-            if known.generation == generation and known.relationships.version == version:
-                return known
-        return Viewer(account_id, generation, relationships)
+    def _add(self, route: Route) -> None:
+        feed = route.feed
+        own = self._by_viewer.setdefault(feed.viewer.viewer_id, {})
+        own[feed.key, route.generation, feed.version] = route
+        for kind, numbers in feed.topics().items():
+            routes = self._by_topic[kind]
+            for number in numbers:
+                routes.setdefault(number, {})[route] = None
 
-    def _add(self, viewer: Viewer) -> None:
-        self._by_account.setdefault(viewer.id, []).append(viewer)
-        for author_id in viewer.authors():
-            self._by_author.setdefault(author_id, {})[viewer] = None
-
-    def _remove(self, viewer: Viewer) -> None:
-        self._by_account[viewer.id].remove(viewer)
-        if not self._by_account[viewer.id]:
-            del self._by_account[viewer.id]
-        for author_id in viewer.authors():
-            del self._by_author[author_id][viewer]
-            if not self._by_author[author_id]:
-                del self._by_author[author_id]
+    def _remove(self, route: Route) -> None:
+        feed = route.feed
+        own = self._by_viewer[feed.viewer.viewer_id]
+        del own[feed.key, route.generation, feed.version]
+        if not own:
+            del self._by_viewer[feed.viewer.viewer_id]
+        for kind, numbers in feed.topics().items():
+            routes = self._by_topic[kind]
+            for number in numbers:
+                del routes[number][route]
+                if not routes[number]:
+                    del routes[number]

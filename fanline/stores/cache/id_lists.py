@@ -14,7 +14,7 @@ import secrets
 import struct
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from fanline.stores.cache.backend import Script
 from fanline.stores.cache.client import Cache, CacheUnavailable
@@ -34,8 +34,9 @@ class IdList(NamedTuple):
     note: bytes = b""
 
 
-Select = Callable[[list[int], int], Awaitable[Mapping[int, IdList]]]
-"""Builds the lists of the given accounts from PostgreSQL, with at most so many ids in each."""
+Owner = TypeVar("Owner")
+Select = Callable[[list[Owner], int], Awaitable[Mapping[Owner, IdList]]]
+"""Builds the lists of the given owners from PostgreSQL, with at most so many ids in each."""
 
 
 def from_newest(descending_ids: Sequence[int], size: int, note: bytes = b"") -> IdList:
@@ -44,47 +45,47 @@ def from_newest(descending_ids: Sequence[int], size: int, note: bytes = b"") -> 
     return IdList(descending_ids[:size][::-1], floor, note)
 
 
-class IdLists:
-    """One kind of list, of which each account may have one."""
+class IdLists(Generic[Owner]):
+    """One kind of list, of which each owner may have one."""
 
-    def __init__(self, cache: Cache, key: Callable[[int], bytes], cap: int) -> None:
+    def __init__(self, cache: Cache, key: Callable[[Owner], bytes], cap: int) -> None:
         self._cache = cache
         self._key = key
         self._cap = cap
         self._slack = min(_MAX_SLACK, cap // 3)
 
-    async def peek(self, account_id: int) -> IdList | None:
+    async def peek(self, owner: Owner) -> IdList | None:
         """The list if it is cached. Fills nothing."""
-        values = await self._cache.get((self._key(account_id),))
+        values = await self._cache.get((self._key(owner),))
         return self._unpack(values[0]) if values else None
 
-    async def get(self, account_ids: Sequence[int], select: Select) -> dict[int, IdList]:
-        if not account_ids:
+    async def get(self, owners: Sequence[Owner], select: Select[Owner]) -> dict[Owner, IdList]:
+        if not owners:
             return {}
-        values = await self._cache.get(list(map(self._key, account_ids)))
-        found: dict[int, IdList] = {}
-        to_fill: list[int] = []
-        only_to_read: list[int] = []
-        for account_id, value in zip(account_ids, values or [None] * len(account_ids), strict=True):
+        values = await self._cache.get(list(map(self._key, owners)))
+        found: dict[Owner, IdList] = {}
+        to_fill: list[Owner] = []
+        only_to_read: list[Owner] = []
+        for owner, value in zip(owners, values or [None] * len(owners), strict=True):
             if id_list := self._unpack(value):
-                found[account_id] = id_list
+                found[owner] = id_list
             else:
-                (only_to_read if value and value[:1] == _LEASE else to_fill).append(account_id)
+                (only_to_read if value and value[:1] == _LEASE else to_fill).append(owner)
         if to_fill or only_to_read:
             found.update(await self._fill(to_fill, only_to_read, select))
         return found
 
-    async def push(self, account_ids: Sequence[int], post_id: int) -> None:
+    async def push(self, owners: Sequence[Owner], post_id: int) -> None:
         """Inserts the id in order, once, into those of the lists that exist."""
         arguments = (self._cap, self._slack, post_id.to_bytes(8, "little"))
-        await self._cache.run(_PUSH, list(map(self._key, account_ids)), arguments)
+        await self._cache.run(_PUSH, list(map(self._key, owners)), arguments)
 
-    async def drop(self, account_ids: Sequence[int]) -> None:
-        await self._cache.delete(list(map(self._key, account_ids)))
+    async def drop(self, owners: Sequence[Owner]) -> None:
+        await self._cache.delete(list(map(self._key, owners)))
 
     async def _fill(
-        self, to_fill: list[int], only_to_read: list[int], select: Select
-    ) -> Mapping[int, IdList]:
+        self, to_fill: list[Owner], only_to_read: list[Owner], select: Select[Owner]
+    ) -> Mapping[Owner, IdList]:
         cache, stamp = self._cache, self._cache.epoch
         keys, token = list(map(self._key, to_fill)), secrets.token_bytes(16)
         is_leased = await cache.lease(keys, _pack(_LEASE, stamp, IdList((), 0, token), 0))

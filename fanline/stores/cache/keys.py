@@ -1,6 +1,8 @@
 """The cache's keys. The digit in their prefix goes up when the format of a value changes."""
 
+from hashlib import blake2b
 from itertools import count
+from zlib import crc32
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
@@ -23,19 +25,36 @@ _TAGS = _evenly_spaced_tags()
 
 
 def post(post_id: int) -> bytes:
-    return b"f1:p:%d" % post_id
+    return b"f2:p:%d" % post_id
 
 
 def account(account_id: int) -> bytes:
     return b"f2:a:%d" % account_id
 
 
+def hash_handle(lower_case_handle: str) -> str:
+    """What keys and events hold instead of a handle, so that none outlives its account."""
+    return blake2b(lower_case_handle.encode(), digest_size=16).hexdigest()
+
+
 def handle(lower_case_handle: str) -> bytes:
-    return b"f1:n:" + lower_case_handle.encode()
+    return hashed_handle(hash_handle(lower_case_handle))
+
+
+def hashed_handle(handle_hash: str) -> bytes:
+    return b"f2:n:" + handle_hash.encode()
+
+
+def relationships(account_id: int) -> bytes:
+    return b"f2:r:%d" % account_id
+
+
+def account_list(list_id: int) -> bytes:
+    return b"f2:l:%d" % list_id
 
 
 def external_user(external_id: str) -> bytes:
-    return b"f2:xu:" + external_id.encode()
+    return b"f2:xu:" + blake2b(external_id.encode(), digest_size=16).digest()
 
 
 def session(token_hash: str) -> bytes:
@@ -43,8 +62,9 @@ def session(token_hash: str) -> bytes:
 
 
 def home_list(account_id: int) -> bytes:
-    return b"f1:h:{%b}%d" % (_TAGS[account_id % _LIST_TAGS], account_id)
+    return b"f2:h:{%b}%d" % (_TAGS[account_id % _LIST_TAGS], account_id)
 
 
-def author_list(account_id: int) -> bytes:
-    return b"f1:o:{%b}%d" % (_TAGS[account_id % _LIST_TAGS], account_id)
+def topic_list(topic: str) -> bytes:
+    name = topic.encode()
+    return b"f2:t:{%b}%b" % (_TAGS[crc32(name) % _LIST_TAGS], name)

@@ -46,8 +46,10 @@ class RecordCache(Generic[Id, Record]):
         self._key = key
         self._select = select
 
-    async def get(self, stores: Stores, ids: Collection[Id]) -> dict[Id, Record]:
-        """The records that exist."""
+    async def get(
+        self, stores: Stores, ids: Collection[Id], *, fill: bool = True
+    ) -> dict[Id, Record]:
+        """The records that exist. Without `fill`, those read from PostgreSQL are not cached."""
         if not ids:
             return {}
         values = await stores.cache.get(list(map(self._key, ids)))
@@ -56,15 +58,15 @@ class RecordCache(Generic[Id, Record]):
         epoch, decode = stores.cache.epoch, self._decode
         found: dict[Id, Record] = {}
         to_fill: list[Id] = []
-        leased_by_others: list[Id] = []
+        only_to_read: list[Id] = []
         for record_id, value in zip(ids, values, strict=True):
             stamp, record = (0, None) if value is None else decode(value)
             if stamp < epoch:
-                (leased_by_others if stamp < 0 else to_fill).append(record_id)
+                (only_to_read if stamp < 0 or not fill else to_fill).append(record_id)
             elif record is not None:
                 found[record_id] = record
-        if to_fill or leased_by_others:
-            found.update(await self._fill(stores, to_fill, leased_by_others))
+        if to_fill or only_to_read:
+            found.update(await self._fill(stores, to_fill, only_to_read))
         return found
 
     async def get_one(self, stores: Stores, record_id: Id) -> Record | None:

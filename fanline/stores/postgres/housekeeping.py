@@ -8,12 +8,9 @@ from sqlalchemy import text
 from fanline.stores.postgres.database import Database
 from fanline.stores.postgres.partitions import ensure_partitions
 
-OUTBOX_DAYS = 7
-"""How long finished events stay, for replay and for resuming streams."""
 _MONTHS_AHEAD = 3
 _BATCH = 5000
 _OUTLIVED = {
-    "outbox": f"finished_at < now() - interval '{OUTBOX_DAYS} days'",
     "sessions": "expires_at < now()",
     "idempotency_keys": "created_at < now() - interval '48 hours'",
 }

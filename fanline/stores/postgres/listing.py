@@ -1,6 +1,6 @@
 """Pages of many owners' lists at once, each full however much of its list is hidden."""
 
-from collections.abc import Awaitable, Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from fanline.base.ids import MAX_ID
 from fanline.stores.postgres.database import Database
 
 _MAX_BATCH = 1000
+
+Judge = Callable[[set[int]], Awaitable[Collection[int]]]
+"""Returns those of the ids that may be shown."""
 
 
 class Window(NamedTuple):
@@ -26,7 +29,10 @@ class Page:
 
 
 class Listing:
-    """A list that a table holds for each owner, in the order of a column."""
+    """A list that a table holds for each owner, in the order of a column.
+
+    `account` names the column of the account that can hide an item, if that is not the item.
+    """
 
     def __init__(
         self,
@@ -35,15 +41,18 @@ class Listing:
         owner: str,
         position: str,
         item: str,
+        account: str | None = None,
         where: str = "true",
         ascending: bool = False,
     ) -> None:
         beyond, direction = (">", "ASC") if ascending else ("<", "DESC")
+        account = account or item
         self._start = -1 if ascending else MAX_ID
         self._query = text(f"""
             SELECT ARRAY(
-                SELECT ARRAY[{position}, {item}] FROM {table}
+                SELECT ARRAY[{position}, {item}, {account}] FROM {table}
                 WHERE {owner} = wanted.owner AND {position} {beyond} wanted.after AND {where}
+                  AND {account} NOT IN (SELECT unnest(CAST(:hidden AS bigint[])))
                 ORDER BY {position} {direction} LIMIT :limit
             )
             FROM unnest(CAST(:owners AS bigint[]), CAST(:afters AS bigint[]))
@@ -55,8 +64,11 @@ class Listing:
         self,
         database: Database,
         windows: Sequence[Window],
-        visible: Callable[[set[int]], Awaitable[Container[int]]],
+        open_accounts: Judge,
+        visible_items: Judge | None = None,
     ) -> list[Page]:
+        """Accounts found hidden are left to PostgreSQL to skip, and their items never loaded."""
+        hidden: set[int] = set()
         pages = [Page() for _ in windows]
         unfilled = {
             index: self._start if window.after is None else window.after
@@ -65,13 +77,17 @@ class Listing:
         limit = max((window.size for window in windows), default=0) + 1
         while unfilled:
             owners = [windows[index].owner_id for index in unfilled]
+            afters = list(unfilled.values())
             rows = await database.scan(
-                self._query, owners=owners, afters=list(unfilled.values()), limit=limit
+                self._query, owners=owners, afters=afters, hidden=list(hidden), limit=limit
             )
-            shown = await visible({item for (batch,) in rows for _, item in batch})
+            accounts = {item: account for (batch,) in rows for _, item, account in batch}
+            hidden |= set(accounts.values()).difference(await open_accounts({*accounts.values()}))
+            items = {item for item, account in accounts.items() if account not in hidden}
+            shown = await visible_items(items) if visible_items else items
             for index, (batch,) in zip(list(unfilled), rows, strict=True):
                 page, size = pages[index], windows[index].size
-                page.entries += [(position, item) for position, item in batch if item in shown]
+                page.entries += [(position, item) for position, item, _ in batch if item in shown]
                 page.has_more = len(page.entries) > size
                 if page.has_more or len(batch) < limit:
                     del page.entries[size:], unfilled[index]

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from importlib.resources import files
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from alembic import command
@@ -14,7 +14,6 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, event, text
 from sqlalchemy.exc import DBAPIError
 
-import fanline.migrations
 from fanline.base.errors import CommandFailed
 from fanline.stores.postgres.database import DEADLOCK, Database, advisory_key
 
@@ -42,7 +41,7 @@ _RELEASE_1_REVISION = text("""
 
 def _config() -> Config:
     config = Config()
-    folder = str(Path(fanline.migrations.__file__).parent)
+    folder = str(files("fanline.migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     return config
 

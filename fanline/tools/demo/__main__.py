@@ -1,4 +1,4 @@
-"""`python -m fanline.demo TOKEN_FILE`: seeds the community, writes a token, and keeps posting."""
+"""Run with a file's path: seeds the community, writes a token there, and keeps posting."""
 
 import asyncio
 import sys
@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fanline.base.errors import FanlineError
 from fanline.stores.services import Services
-from fanline.tools.demo.cast import SIGN_IN_HANDLES
 from fanline.tools.demo.chatter import chatter
 from fanline.tools.demo.seeding import seed
+from fanline.tools.local.community import SIGN_IN_HANDLES
 from fanline.tools.running import run_with_services
 from fanline.usecases.sessions import create_session
 

@@ -6,12 +6,8 @@ from typing import Literal
 
 Language = Literal["en", "ja", "ko"]
 
-PASSWORD = "fanline-demo"
-SIGN_IN_HANDLES = ["maya", "haruto", "seoyeon", "nina"]
-
 # Every fan follows every celebrity, which takes those two, and only those, past the threshold.
 CELEBRITIES = ["orbitdesk", "hoshino_rin"]
-CELEBRITY_THRESHOLD = 200
 
 
 @dataclass(frozen=True)

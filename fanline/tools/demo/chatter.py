@@ -7,8 +7,8 @@ import structlog
 
 from fanline.base.errors import FanlineError
 from fanline.stores.services import Services
-from fanline.tools.demo import cast
 from fanline.tools.demo.story import Entry, Story
+from fanline.tools.local.community import SIGN_IN_HANDLES
 from fanline.usecases.likes import like
 from fanline.usecases.posting import Draft, create_post
 from fanline.usecases.reposts import repost
@@ -22,7 +22,7 @@ PAUSE_SECONDS = (3, 9)
 async def chatter(services: Services, ids: dict[str, int]) -> None:
     chance = random.Random()
     # A visitor who signs in as someone should not see that account post by itself.
-    story = Story(chance, silent=cast.SIGN_IN_HANDLES)
+    story = Story(chance, silent=SIGN_IN_HANDLES)
     while True:
         await asyncio.sleep(chance.uniform(*PAUSE_SECONDS))
         entry = story.next_entry()

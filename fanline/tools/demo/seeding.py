@@ -20,6 +20,7 @@ from fanline.tools.imports.posts import PostsImporter
 from fanline.tools.imports.report import NothingUsable
 from fanline.tools.imports.run import run_import
 from fanline.tools.imports.users import UsersImporter
+from fanline.tools.local.community import PASSWORD, SIGN_IN_HANDLES
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.follows import follow
 from fanline.usecases.mutes_and_blocks import block, mute
@@ -43,9 +44,9 @@ async def seed(services: Services) -> dict[str, int]:
         await _import_community(services)
         ids, _ = await _find_accounts(services)
         await _add_relationships(services, ids)
-    password_hash = await hash_password(services.settings, cast.PASSWORD)
+    password_hash = await hash_password(services.settings, PASSWORD)
     async with transaction(services) as tx:
-        sign_ins = [ids[handle] for handle in cast.SIGN_IN_HANDLES]
+        sign_ins = [ids[handle] for handle in SIGN_IN_HANDLES]
         await tx.run(_SET_PASSWORD, hash=password_hash, ids=sign_ins)
     return ids
 

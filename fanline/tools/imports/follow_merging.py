@@ -1,6 +1,6 @@
 """Merges staged follows, requests, mutes and blocks into the graph, through the table `edges`."""
 
-from fanline.feeds.delivery import review_all
+from fanline.feeds.fanout import review_all
 from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_unmatched
 from fanline.tools.imports.workspace import Workspace
 from fanline.usecases.mutes_and_blocks import MAX_MUTES_OR_BLOCKS

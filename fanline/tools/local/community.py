@@ -5,9 +5,13 @@ import shlex
 import sys
 from collections.abc import Mapping
 
-from fanline.tools.demo.cast import CELEBRITY_THRESHOLD, PASSWORD, SIGN_IN_HANDLES
 from fanline.tools.local.folder import DataFolder
 from fanline.tools.local.parts import Part
+
+PASSWORD = "fanline-demo"
+SIGN_IN_HANDLES = ["maya", "haruto", "seoyeon", "nina"]
+CELEBRITY_THRESHOLD = 200
+"""Low enough that the community has celebrities."""
 
 ENVIRONMENT = {
     "FANLINE_DEMO_ACCOUNTS": ",".join(SIGN_IN_HANDLES),

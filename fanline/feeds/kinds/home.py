@@ -1,0 +1,99 @@
+"""`home`: the viewer's own posts, those of whom they follow, and those with a tag that they follow.
+
+It is the one feed with a list of its own, to which ordinary authors' posts are pushed.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Self
+
+import msgspec
+
+from fanline.base.ids import MAX_ID
+from fanline.base.metrics import TIMELINE_CACHE_HITS, TIMELINE_CACHE_MISSES
+from fanline.feeds.feed import Feed
+from fanline.feeds.sources import pull_ids, read_topic_lists
+from fanline.model.loaded import Loaded
+from fanline.model.posts import PostRecord
+from fanline.model.relationships import Relationships, load_relationships
+from fanline.model.topics import Topic, TopicKind, Topics
+from fanline.model.viewpoint import Viewpoint
+from fanline.stores.cache.id_lists import IdList, from_newest
+from fanline.stores.services import Services
+
+_decode_relationships = msgspec.msgpack.Decoder(Relationships).decode
+
+
+class HomeFeed(Feed):
+    key_form = "home"
+    hides_repeats = True
+
+    @classmethod
+    async def open(cls, viewpoint: Viewpoint, name: object) -> Self | None:
+        return cls(await viewpoint.relationships()) if viewpoint.viewer_id else None
+
+    @classmethod
+    async def open_with_lists(
+        cls, viewpoint: Viewpoint, name: object
+    ) -> tuple[Self, Collection[IdList]] | None:
+        if not viewpoint.viewer_id:
+            return None
+        pushed, viewer = await read_home_list(viewpoint.services, viewpoint.viewer_id)
+        viewpoint.known_relationships = viewer
+        pulled = {TopicKind.AUTHOR: viewer.pulled - viewer.muted, TopicKind.TAG: viewer.tags}
+        return cls(viewer), [pushed, *await read_topic_lists(viewpoint.services, pulled)]
+
+    def topics(self) -> Topics:
+        viewer = self.viewer
+        authors = viewer.following - viewer.muted | {viewer.viewer_id}
+        return {TopicKind.AUTHOR: authors, TopicKind.TAG: viewer.tags}
+
+    def holds(self, post: PostRecord, loaded: Loaded) -> bool:
+        return self._is_by_followed(post, loaded) or (
+            not self._tags.isdisjoint(post.topics)
+            and not loaded.accounts[post.author_id].is_protected
+        )
+
+    def crowds_out(self, post: PostRecord | None, loaded: Loaded) -> bool:
+        """A post that is here only for its tag does not."""
+        return post is not None and self.admits(post, loaded) and self._is_by_followed(post, loaded)
+
+    @cached_property
+    def _tags(self) -> frozenset[Topic]:
+        return frozenset(map(TopicKind.TAG.of, self.viewer.tags))
+
+    def _is_by_followed(self, post: PostRecord, loaded: Loaded) -> bool:
+        viewer = self.viewer
+        is_known = post.author_id in viewer.following or post.author_id == viewer.viewer_id
+        return is_known and suits_circle(viewer, viewer.following, post, loaded)
+
+
+def suits_circle(
+    viewer: Relationships, circle: Collection[int], post: PostRecord, loaded: Loaded
+) -> bool:
+    """The rules for replies and reposts, in a feed of the accounts in `circle`."""
+    if post.repost_of_id is not None:
+        original = loaded.posts[post.repost_of_id]
+        return post.author_id not in viewer.no_reposts and original.author_id not in viewer.muted
+    addressee_id = post.reply_to_author_id
+    if addressee_id is None or post.author_id == viewer.viewer_id:
+        return True
+    is_known = addressee_id == viewer.viewer_id or addressee_id in circle
+    return is_known and not (addressee_id in viewer.muted or addressee_id in viewer.blocked)
+
+
+async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Relationships]:
+    """The list and what it was built from. They share a key, because two keys can disagree."""
+    outcome = TIMELINE_CACHE_HITS
+
+    async def select(_: list[int], size: int) -> dict[int, IdList]:
+        nonlocal outcome
+        outcome = TIMELINE_CACHE_MISSES
+        viewer = (await load_relationships(services.database, [viewer_id]))[viewer_id]
+        pushed = viewer.following - viewer.pulled - viewer.muted | {viewer_id}
+        ids = await pull_ids(services.database, {TopicKind.AUTHOR: pushed}, MAX_ID, size + 1)
+        return {viewer_id: from_newest(ids, size, msgspec.msgpack.encode(viewer))}
+
+    home = (await services.home_lists.get([viewer_id], select))[viewer_id]
+    outcome.inc()
+    return home, _decode_relationships(home.note)
