@@ -24,7 +24,7 @@ from fanline.stores.services import open_database
 HISTORY = timedelta(days=30)
 COLD_READERS = 50
 """For each number of follows."""
-_TABLES = ("users", "follows", "post_index", "replies", "reposts", "likes", "post_counts")
+_TABLES = ("users", "follows", "post_index", "replies", "reposts", "likes", "reaction_counts")
 _TEXTS = [
     "Took the long way home along the river, and for once the light was worth the detour.",
     "Release notes are up: fewer settings, faster start. https://example.com/notes #shipping",
@@ -192,7 +192,7 @@ async def _load_posts(connection: asyncpg.Connection, dataset: Dataset) -> None:
             FROM posts repost JOIN posts original ON original.id = repost.repost_of_id;
         INSERT INTO likes SELECT id, 1 + floor(random() * {dataset.accounts}) FROM posts
             WHERE repost_of_id ISNULL AND random() < 0.4;
-        INSERT INTO post_counts SELECT id, sum(likes), sum(replies), sum(reposts) FROM (
+        INSERT INTO reaction_counts SELECT id, sum(likes), sum(replies), sum(reposts) FROM (
             SELECT post_id, 1, 0, 0 FROM likes UNION ALL SELECT parent_id, 0, 1, 0 FROM replies
             UNION ALL SELECT original_id, 0, 0, 1 FROM reposts
         ) AS reaction (id, likes, replies, reposts) GROUP BY id ORDER BY id""")

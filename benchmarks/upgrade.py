@@ -50,7 +50,6 @@ async def fill(url: str, count: int) -> None:
     first = first_id_at(start)
     step = (first_id_at(datetime.now(UTC)) - first) // count & ~1
     async with open_database(Settings(database_url=url)) as database:
-        await migrate(database, up_to="0003")
         await ensure_partitions(database, (start + timedelta(days=n) for n in range(DAYS + 1)))
     connection = await asyncpg.connect(url)
     await connection.execute(_POSTS.format(first=first, step=step, count=count, accounts=ACCOUNTS))
@@ -79,6 +78,8 @@ def watch(part: Part, server: PostgresServer) -> tuple[float, int, int]:
 async def measure(count: int) -> None:
     with temporary_folder() as folder, PostgresServer(folder / "postgres") as server:
         say(f"Making {count:,} posts")
+        async with open_database(Settings(database_url=server.url)) as database:
+            await migrate(database, up_to="0003")
         await fill(server.url, count)
         part = command({"database_url": server.url}, "migrate")
         server_before, started = cpu_seconds(server), time.monotonic()

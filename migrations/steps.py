@@ -93,7 +93,7 @@ def backfill(name: str, table: str, key: str, fill: str | Callable[[int, int], o
             report(f"{name}: {done:,}, done")
 
 
-def forget_backfills(**_: object) -> None:
+def forget_backfills(*_: object, **__: object) -> None:
     """Called in the transaction that records a revision as applied."""
     if context.config.attributes.pop("has_backfilled", False):
         run("DROP TABLE fanline_backfills")

@@ -22,7 +22,7 @@ def _flag(name: str, table: str, viewer: str, subject: str, ids: str, where: str
 
 
 _OF_POSTS = (
-    "SELECT 'post', post_id, likes, replies, reposts FROM post_counts"
+    "SELECT 'post', post_id, likes, replies, reposts FROM reaction_counts"
     f" WHERE post_id = {_among('posts')}",
     _flag("liked", "likes", "user_id", "post_id", "posts"),
     _flag("reposted", "reposts", "author_id", "original_id", "posts"),

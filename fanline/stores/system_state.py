@@ -7,6 +7,7 @@ import structlog
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from fanline.base.errors import ServiceUnavailable
 from fanline.settings import Settings
 from fanline.stores.event_log import DELIVERED
 from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
@@ -19,7 +20,6 @@ POLL_SECONDS = 0.5
 MAX_AGE_SECONDS = 2
 """No read goes by a generation or epoch that was replaced longer ago than this."""
 
-_TOO_OLD = "This process is too old for the database's schema. Replace it with a newer Fanline."
 # Covers the drift between this machine's clock and the database's since the last poll.
 _DRIFT_MICROSECONDS = 1000
 _NOW = "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
@@ -33,6 +33,11 @@ _MEET_CACHE_NODE = text(f"""
     UPDATE deployment_state SET cache_epoch = greatest(cache_epoch + 1, {_NOW})
     WHERE EXISTS (SELECT FROM stranger)
 """)
+
+
+class ProcessTooOld(ServiceUnavailable):
+    def __init__(self) -> None:
+        super().__init__("This Fanline is too old for the database's schema. Upgrade it.")
 
 
 async def start_generation(connection: AsyncConnection) -> None:
@@ -82,7 +87,7 @@ class SystemState:
                 self._failed_at = time.monotonic()
                 raise
             if row.oldest_release > FORMAT_VERSION:
-                raise DatabaseUnavailable from RuntimeError(_TOO_OLD)
+                raise ProcessTooOld
             # A restore or a failover can take the log back.
             is_rewound = row.delivered < self._polled_position
             self.position = row.delivered if is_rewound else max(self.position, row.delivered)
@@ -104,6 +109,10 @@ class SystemState:
             await asyncio.sleep(POLL_SECONDS)
             try:
                 await self.refresh()
+            except ProcessTooOld as error:
+                if not is_away:
+                    log.error("this process has to be replaced", cause=str(error))
+                is_away = True
             except DatabaseUnavailable as outage:
                 # Readers report it when the last answer has grown too old.
                 if not is_away:

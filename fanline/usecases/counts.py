@@ -11,13 +11,15 @@ from fanline.usecases.transactions import Transaction
 Reaction = Literal["likes", "replies", "reposts"]
 
 # A reply is newer than its parent, so newest first is the order in which every change locks.
-_LOCK = text("SELECT FROM post_counts WHERE post_id = ANY(:ids) ORDER BY post_id DESC FOR UPDATE")
+_LOCK = text(
+    "SELECT FROM reaction_counts WHERE post_id = ANY(:ids) ORDER BY post_id DESC FOR UPDATE"
+)
 
 
 async def count_up(tx: Transaction, reaction: Reaction, post_id: int) -> None:
     upsert = text(f"""
-        INSERT INTO post_counts (post_id, {reaction}) VALUES (:id, 1)
-        ON CONFLICT (post_id) DO UPDATE SET {reaction} = post_counts.{reaction} + 1
+        INSERT INTO reaction_counts (post_id, {reaction}) VALUES (:id, 1)
+        ON CONFLICT (post_id) DO UPDATE SET {reaction} = reaction_counts.{reaction} + 1
     """)
     await tx.run(upsert, id=post_id)
 
@@ -31,7 +33,7 @@ async def count_down(tx: Transaction, reaction: Reaction, post_ids: Iterable[int
     """Once for each time that a post is named."""
     if steps := Counter(post_ids):
         update = text(f"""
-            UPDATE post_counts SET {reaction} = {reaction} - gone.step
+            UPDATE reaction_counts SET {reaction} = {reaction} - gone.step
             FROM unnest(CAST(:ids AS bigint[]), CAST(:steps AS bigint[])) AS gone (id, step)
             WHERE post_id = gone.id
         """)

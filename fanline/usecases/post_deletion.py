@@ -58,7 +58,7 @@ _DELETE = text(f"""
     JOIN counted USING (author_id)
 """)
 _DROP_COUNTS = text("""
-    DELETE FROM post_counts WHERE post_id = ANY(:ids) RETURNING post_id, likes + reposts
+    DELETE FROM reaction_counts WHERE post_id = ANY(:ids) RETURNING post_id, likes + reposts
 """)
 _SOME_REPOSTS = text(
     f"SELECT post_id, author_id FROM reposts WHERE original_id = :id LIMIT {_BATCH}"

@@ -1,8 +1,8 @@
-"""The event log takes the outbox's place."""
+"""The event log takes the outbox's place. From here on, processes of release 1 only fail."""
 
 from alembic import op
 
-from fanline.migrations.steps import BATCH, run
+from fanline.migrations.steps import BATCH, run, wait_after_commit
 from fanline.migrations.versions.r0005_feed_backfill import refile
 from fanline.migrations.versions.r0007_mentions import bind
 
@@ -74,14 +74,81 @@ _UPROOT = """
     INSERT INTO changed_posts (post_id) SELECT post_id FROM uprooted
 """
 
+# A post's entries for timelines and for search are one event. Of a deleted post the tags are gone,
+# and no stream of a tag can be holding it. Handles were there to clear keys that nothing reads now.
+_MOVE_OUTBOX = """
+CREATE TEMPORARY TABLE unfinished ON COMMIT DROP AS
+SELECT dense_rank() OVER (ORDER BY first_id) AS position, * FROM (
+    SELECT CASE WHEN event ->> 'kind' IN ('PostCreated', 'PostDeleted')
+                THEN min(id) OVER (PARTITION BY event) ELSE id END AS first_id,
+           CASE event ->> 'kind' WHEN 'DeliveryReviewDue' THEN 'upkeep.delivery'
+                WHEN 'PostsImported' THEN 'search.ranges' ELSE consumer END AS consumer,
+           CASE WHEN event ->> 'kind' IN ('PostCreated', 'PostDeleted')
+                 AND jsonb_typeof(event -> 'post_id') = 'number'
+                THEN CAST(event -> 'post_id' AS bigint) END AS post_id,
+           account_id, event - 'handles' AS body, created_at, attempts, last_error, parked_at
+    FROM outbox WHERE finished_at IS NULL
+) AS entries;
+ANALYZE unfinished;
+
+INSERT INTO events (position, kind, account_id, body, created_at)
+SELECT position, coalesce(body ->> 'kind', ''), account_id,
+       CASE WHEN entry.post_id IS NULL THEN body ELSE body || jsonb_build_object(
+           'topics', ARRAY['author:' || account_id] || CASE
+               WHEN body ? 'repost_of_id' THEN '{}'
+               WHEN root_id IS NOT NULL THEN ARRAY['conversation:' || root_id]
+               ELSE ARRAY['everyone:0'] || ARRAY(
+                   SELECT 'tag:' || tag_id FROM post_tags
+                   WHERE author_id = account_id AND post_id = entry.post_id
+               )
+           END
+       ) END,
+       created_at
+FROM (SELECT DISTINCT ON (position) * FROM unfinished ORDER BY position) AS entry
+LEFT JOIN replies USING (post_id);
+INSERT INTO event_topics SELECT jsonb_array_elements_text(body -> 'topics'), position FROM events;
+UPDATE log_state SET head = (SELECT count(*) FROM events)
+"""
+# Up to its last parked entry, a consumer gets a batch for each of its own. What follows it takes
+# from the log, many at a time, and it is safe if that repeats some event that it had finished.
+_PLACE_CONSUMERS = """
+UPDATE consumers SET claimed = (
+    SELECT coalesce(max(position) FILTER (WHERE parked_at IS NOT NULL), min(position) - 1,
+                    (SELECT head FROM log_state))
+    FROM unfinished WHERE consumer = name
+);
+INSERT INTO batches (consumer, first_position, last_position, attempts, last_error, parked_at)
+SELECT consumer, position, position, CASE WHEN parked_at IS NULL THEN 0 ELSE attempts END,
+       last_error, parked_at
+FROM unfinished JOIN consumers ON name = consumer WHERE position <= claimed ORDER BY position
+"""
+# Release 1 polls `system_state` in order to read, and every change of its writes to `outbox`,
+# but for a like. That would be missing from the log, so the table that counts it is renamed.
+_STOP_RELEASE_1 = """
+DROP TABLE outbox, system_state, changed_posts;
+DROP FUNCTION note_changed_post CASCADE;
+ALTER TABLE post_counts RENAME TO reaction_counts;
+ALTER INDEX post_counts_pkey RENAME TO reaction_counts_pkey
+"""
+_OLD_VERSION_TABLE = """
+    SELECT CAST(CAST(oid AS regclass) AS text) FROM pg_class
+    WHERE oid = to_regclass(quote_ident(current_schema()) || '.alembic_version')
+      AND obj_description(oid, 'pg_class') = 'Fanline release 1'
+"""
+# For this long, release 1 goes on serving from the cache after its last poll.
+_OLD_POLL_SECONDS = 2
+
 
 def upgrade() -> None:
     _stop_writers()
     _catch_up()
-    run("DROP FUNCTION note_changed_post CASCADE")
-    run("DROP TABLE changed_posts")
-    for statement in _TABLES.split(";"):
-        op.execute(statement)
+    for script in (_TABLES, _MOVE_OUTBOX, _PLACE_CONSUMERS, _STOP_RELEASE_1):
+        for statement in script.split(";"):
+            op.get_bind().exec_driver_sql(statement)
+    if old_version_table := run(_OLD_VERSION_TABLE).scalar():
+        run(f"DROP TABLE {old_version_table}")
+    if run("SELECT 1 FROM cache_nodes LIMIT 1").first():
+        wait_after_commit(_OLD_POLL_SECONDS)
 
 
 def _stop_writers() -> None:
@@ -89,7 +156,7 @@ def _stop_writers() -> None:
     while True:
         with op.get_context().autocommit_block():
             _catch_up()
-        run("LOCK TABLE post_index")
+        run("LOCK TABLE post_index, post_counts, outbox, system_state")
         waiting = run(f"SELECT gained_parent FROM changed_posts LIMIT {BATCH}").scalars().all()
         if len(waiting) < BATCH and not any(waiting):
             return

@@ -13,7 +13,7 @@ from tests.support.people import refusal
 
 CROWD = 20
 LOCK_ACCOUNT = "SELECT FROM users WHERE id = $1 FOR UPDATE"
-LOCK_COUNTS = "SELECT FROM post_counts WHERE post_id = $1 FOR UPDATE"
+LOCK_COUNTS = "SELECT FROM reaction_counts WHERE post_id = $1 FOR UPDATE"
 
 
 @asynccontextmanager

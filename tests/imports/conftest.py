@@ -38,7 +38,9 @@ def contents(world):
     """Every row that an import could write, for telling whether one did."""
 
     async def contents():
-        tables = "users follows posts post_index replies reposts likes post_counts imported_posts"
+        tables = (
+            "users follows posts post_index replies reposts likes reaction_counts imported_posts"
+        )
         tables += " lists list_members followed_tags read_markers imported_lists"
         return {
             table: sorted(map(repr, await world.sql(f"SELECT * FROM {table}")))

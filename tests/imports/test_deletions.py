@@ -73,7 +73,7 @@ async def test_a_post_deleted_during_an_import_leaves_no_count_too_high(
         SELECT handle FROM users WHERE post_count <> (
             SELECT count(*) FROM posts WHERE author_id = users.id AND repost_of_id IS NULL)
     """)
-    for table in ("likes", "reposts", "post_counts", "posts WHERE repost_of_id IS NOT NULL"):
+    for table in ("likes", "reposts", "reaction_counts", "posts WHERE repost_of_id IS NOT NULL"):
         assert not await world.sql(f"SELECT * FROM {table}")
     assert await world.sql("SELECT id FROM post_index ORDER BY id") == await world.sql(
         "SELECT id FROM posts ORDER BY id"

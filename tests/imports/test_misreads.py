@@ -164,7 +164,7 @@ async def test_a_reply_to_a_stranger_stays_off_home_until_the_parent_comes(world
     await load("posts", own, owner="ada")
     assert len(await timeline(world, me)) == 3
     assert await roots_and_tagged(world) == ({"2": "1", "3": "1"}, set())
-    assert await world.sql("SELECT replies FROM post_counts") == [(1,), (1,)]
+    assert await world.sql("SELECT replies FROM reaction_counts") == [(1,), (1,)]
 
 
 async def test_kept_replies_never_close_a_circle(world, load):

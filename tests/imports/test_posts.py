@@ -101,7 +101,7 @@ async def test_a_circle_of_replies_is_never_stored(world, load, contents):
     file = replies("a>b b>a c d>c x>z z>y")
     assert "4 replies kept as plain posts: their parents" in (await load("posts", file)).summary()
     assert await roots_and_tagged(world) == ({"d": "c", "y": "x"}, set("abcxz"))
-    assert await world.sql("SELECT sum(replies) FROM post_counts") == [(2,)]
+    assert await world.sql("SELECT sum(replies) FROM reaction_counts") == [(2,)]
     before = await contents()
     await load("posts", file)
     assert await contents() == before

@@ -21,7 +21,7 @@ from fanline.usecases.posting import Draft, create_post
 from fanline.usecases.transactions import transaction
 
 SERVICE_KEY = "a-service-key-for-tests"
-KEPT_TABLES = {"system_state", "deployment_state", "cache_nodes", "log_state", "consumers"}
+KEPT_TABLES = {"deployment_state", "cache_nodes", "log_state", "consumers"}
 
 
 class World:

@@ -21,6 +21,9 @@ import asyncpg
 import httpx
 import pytest
 
+from fanline.settings import Settings
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.services import open_database
 from fanline.tools.local.programs import postgres_bin
 from tests.support.api import WITHOUT_PAGES, open_api
 from tests.support.people import Person
@@ -37,6 +40,11 @@ _TIMES = """
 
 def read_lines(name):
     return [json.loads(line) for line in (FOLDER / name).read_text("utf-8").splitlines()]
+
+
+async def migrate_to(url, revision=None):
+    async with open_database(Settings(database_url=url)) as database:
+        await migrate(database, up_to=revision)
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ import aiohttp
 from tests.support.deployment import together, until
 from tests.support.gateway import Gateway
 from tests.support.listener import Listener
-from tests.support.people import Person, refusal
+from tests.support.people import Person, nodes, refusal
 from tests.support.processes import run_fanline, serve, worker
 from tests.upgrade.make_fixture import gist
 
@@ -50,12 +50,46 @@ async def test_it_answers_as_the_release_did_and_does_the_work_that_was_left(
             await assert_answers_as_released(gateway, story, "worked", seconds=90)
             await until(lambda: story.posts.unfinished_reply in listener.held, "the stream")
             listening.cancel()
+            assert listener.events["TimelineReset"] >= 1
             assert "INVALID_CURSOR" not in gateway.errors
 
             replay = await asyncio.to_thread(run_fanline, upgraded_settings, "replay", "--parked")
             assert replay.stdout.startswith("5 "), replay.stdout + replay.stderr
             await assert_answers_as_released(gateway, story, "replayed", seconds=90)
         assert "Traceback" not in api.logs() + working.logs()
+
+
+async def feed(reader, key):
+    query = "query ($key: FeedKey!) { timeline(feed: $key, first: 50) { edges { node { id } } } }"
+    return nodes(await reader.get(query, key=key))
+
+
+def newest_first(old, names):
+    return sorted((getattr(old.posts, name) for name in names.split()), reverse=True)
+
+
+async def test_old_posts_are_in_their_tag_feeds(old):
+    for_anyone = "first korean imported imported_late parked unfinished"
+
+    assert await feed(old.visitor, "tag:river") == newest_first(old, f"{for_anyone} muted")
+    assert await feed(old.people.ann, "tag:River") == newest_first(old, for_anyone)
+    assert await feed(old.visitor, "tag:散歩") == [old.posts.japanese]
+    assert await feed(old.visitor, "tag:산책") == [old.posts.korean]
+
+
+async def test_old_replies_are_in_their_conversations_even_under_deleted_posts(old):
+    for post, replies in {
+        old.posts.first: "reply deep_reply unfinished_reply",
+        old.posts.orphan: "orphan",
+        old.posts.imported_reply: "imported_reply imported_deep_reply imported_late_reply",
+    }.items():
+        assert await feed(old.visitor, f"conversation:{post}") == newest_first(old, replies)
+
+
+async def test_an_old_mention_names_its_account(old):
+    post = await old.visitor.read_post(old.posts.reply, "entities { user { id } }")
+
+    assert post["entities"] == [{"user": None}, {"user": {"id": old.people.ann.id}}]
 
 
 async def test_an_old_password_signs_in(old, story):

@@ -4,12 +4,9 @@ import asyncio
 
 from fanline.base.text.tags import tag_id
 from fanline.migrations.steps import BATCH
-from fanline.settings import Settings
-from fanline.stores.postgres.revisions import migrate
-from fanline.stores.services import open_database
 from tests.support.deployment import until
 from tests.support.processes import command, run_fanline
-from tests.upgrade.conftest import connected
+from tests.upgrade.conftest import connected, migrate_to
 
 # As release 1 writes a post, in the month of its imported ones.
 _POST = """
@@ -23,11 +20,6 @@ _POST = """
 """
 _TAGGED = "SELECT post_id FROM post_tags WHERE tag_id = $1 ORDER BY 1"
 _IS_WAITING = "SELECT count(*) FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
-
-
-async def migrate_to(url, revision=None):
-    async with open_database(Settings(database_url=url)) as database:
-        await migrate(database, up_to=revision)
 
 
 async def free_ids(connection, count):

@@ -37,6 +37,7 @@ _IS_RELEASE_1 = text("""
 _RELEASE_1_REVISION = text("""
     SELECT max(version_num) FROM alembic_version WHERE version_num IN ('0001', '0002', '0003')
 """)
+_MARK_RELEASE_1_TABLE = text("COMMENT ON TABLE alembic_version IS 'Fanline release 1'")
 
 
 def _config() -> Config:
@@ -60,35 +61,46 @@ def _options(connection: Connection) -> dict[str, Any]:
     return {"version_table": VERSION_TABLE, "version_table_schema": schema}
 
 
-def _current_revision(connection: Connection) -> str | None:
-    context = MigrationContext.configure(connection, opts=_options(connection))
-    revision = context.get_current_revision()
-    if revision is None and connection.scalar(_IS_RELEASE_1):
-        revision = connection.scalar(_RELEASE_1_REVISION)
-    return revision
-
-
-def _apply(connection: Connection, current: str | None, revision: str, report: Report) -> float:
-    """Returns how long the revision wants waited after its commit."""
+def _config_on(connection: Connection) -> Config:
     config = _config()
-    options = _options(connection) | {"connection": connection}
+    config.attributes["options"] = _options(connection) | {"connection": connection}
+    return config
+
+
+def _own_revision(connection: Connection) -> str | None:
+    return MigrationContext.configure(connection, opts=_options(connection)).get_current_revision()
+
+
+def _release_1_revision(connection: Connection) -> str | None:
+    return connection.scalar(_RELEASE_1_REVISION) if connection.scalar(_IS_RELEASE_1) else None
+
+
+def _current_revision(connection: Connection) -> str | None:
+    return _own_revision(connection) or _release_1_revision(connection)
+
+
+def _adopt_release_1(connection: Connection) -> None:
+    """Its processes need its table in order to start, until the revision that stops them."""
+    if not _own_revision(connection) and (revision := _release_1_revision(connection)):
+        connection.execute(_MARK_RELEASE_1_TABLE)
+        command.stamp(_config_on(connection), revision)
+
+
+def _apply(connection: Connection, revision: str, report: Report) -> float:
+    """Returns how long the revision wants waited after its commit."""
+    config = _config_on(connection)
+    config.attributes["report"] = report
     connection.commit()
-    config.attributes.update(options=options, report=report)
     event.listen(connection, "begin", lambda begun: begun.exec_driver_sql(_GIVE_WAY))
-    if current:
-        # Changes nothing, unless this is release 1's revision and so not in our table yet.
-        command.stamp(config, current)
     command.upgrade(config, revision)
     return float(config.attributes.get("wait_seconds", 0))
 
 
-async def _apply_when_free(
-    database: Database, current: str | None, revision: str, report: Report
-) -> None:
+async def _apply_when_free(database: Database, revision: str, report: Report) -> None:
     for tries in count(1):
         try:
             async with database.patient() as connection:
-                wait_seconds = await connection.run_sync(_apply, current, revision, report)
+                wait_seconds = await connection.run_sync(_apply, revision, report)
         except DBAPIError as error:
             if getattr(error.orig, "sqlstate", None) not in (_LOCK_NOT_AVAILABLE, DEADLOCK):
                 raise
@@ -123,18 +135,18 @@ async def migrate(
     """Applies the missing revisions one by one. Concurrent calls take turns."""
     known = _known_revisions()
     async with _turn(database, report):
-        async with database.read() as connection:
-            current = await connection.run_sync(_current_revision)
+        async with database.bulk() as connection:
+            await connection.run_sync(_adopt_release_1)
+            current = await connection.run_sync(_own_revision)
         if current not in (None, *known):
             raise CommandFailed("The database was migrated by a newer Fanline. Upgrade this one.")
         start = known.index(current) + 1 if current else 0
         for revision in known[start : known.index(up_to or known[-1]) + 1]:
-            await _apply_when_free(database, current, revision, report)
-            current = revision
+            await _apply_when_free(database, revision, report)
 
 
 async def require_current_schema(database: Database) -> None:
-    """A newer schema passes, unless it names a later release as the oldest that may run on it."""
+    """A newer schema passes here. Whether this release may run on it is in `deployment_state`."""
     async with database.read() as connection:
         current = await connection.run_sync(_current_revision)
     *older, newest = _known_revisions()

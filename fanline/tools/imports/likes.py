@@ -14,7 +14,7 @@ class LikesImporter(AccountRowsImporter):
     staged_columns = 'account text COLLATE "C", post text COLLATE "C"'
     label = "substr(account, 2) || ' ' || post"
     noun = "likes"
-    tables = "likes, post_counts"
+    tables = "likes, reaction_counts"
     columns = key = "post_id, user_id"
     incoming = f"""
         SELECT staged.line, account_id AS user_id, post_id

@@ -35,7 +35,9 @@ class PostsImporter(Importer):
         reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C",
         is_reply boolean, root text COLLATE "C", tag_ids bigint[], mentioned text[], meant text[]"""
     label = "coalesce(old_id, text)"
-    tables = "users, posts, post_index, post_tags, replies, reposts, post_counts, imported_posts"
+    tables = (
+        "users, posts, post_index, post_tags, replies, reposts, reaction_counts, imported_posts"
+    )
     id_map = f"""
         SELECT old_id, {global_post_id("id")} FROM numbered
         WHERE old_id IS NOT NULL ORDER BY line

@@ -46,7 +46,7 @@ async def hold_posts(work: Workspace, post_ids: str) -> None:
 def add_to_counts(column: str, post_ids: str) -> str:
     """SQL that adds one to a count for each row of `post_ids`."""
     return f"""
-        INSERT INTO post_counts (post_id, {column})
+        INSERT INTO reaction_counts (post_id, {column})
         SELECT post_id, count(*) FROM ({post_ids}) AS counted (post_id) GROUP BY 1 ORDER BY 1
-        ON CONFLICT (post_id) DO UPDATE SET {column} = post_counts.{column} + excluded.{column}
+        ON CONFLICT (post_id) DO UPDATE SET {column} = reaction_counts.{column} + excluded.{column}
     """

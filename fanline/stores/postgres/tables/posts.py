@@ -93,7 +93,7 @@ class Like(Base):
 class PostCount(Base):
     """A post has a row from its first like, reply or repost."""
 
-    __tablename__ = "post_counts"
+    __tablename__ = "reaction_counts"
 
     post_id: Mapped[Key]
     likes: Mapped[Count]
