@@ -1,6 +1,6 @@
 import { useReactiveVar } from "@apollo/client/react";
 import { Redirect, Route, Switch } from "wouter";
-import { sessionToken } from "./api/session";
+import { sessionAccount } from "./api/session";
 import { Layout } from "./components/Layout";
 import { Toast } from "./components/Toast";
 import { signInPath } from "./navigation";
@@ -14,13 +14,13 @@ import { Thread } from "./screens/Thread";
 import { Welcome } from "./screens/Welcome";
 
 // A new route also goes into SCREENS in fanline/server/web.py.
-const PROFILE = /^\/@(?<handle>[^/]+)(?:\/(?<tab>replies|followers|following))?$/;
+const PROFILE = /^\/@(?<handle>[^/]+)(?:\/(?<tab>replies|followers|following))?\/?$/;
 
 export function App() {
-  const token = useReactiveVar(sessionToken);
+  const account = useReactiveVar(sessionAccount);
   return (
     <>
-      <Session key={token} token={token}>
+      <Session key={account} account={account}>
         <Switch>
           <Route path="/sign-in">
             <Welcome mode="sign-in" />
@@ -28,12 +28,12 @@ export function App() {
           <Route path="/sign-up">
             <Welcome mode="sign-up" />
           </Route>
-          {!token && (
+          {!account && (
             <Route path="/">
               <Welcome mode="sign-in" />
             </Route>
           )}
-          {!token && (
+          {!account && (
             <Route path="/settings/:tab?">{() => <Redirect to={signInPath()} replace />}</Route>
           )}
           <Route>

@@ -1,40 +1,40 @@
 // Everything that belongs to one signed-in person, or to a visitor.
-import { makeVar } from "@apollo/client";
-import { ApolloProvider, useQuery } from "@apollo/client/react";
+import { ApolloProvider } from "@apollo/client/react";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { createApolloClient } from "./api/client";
-import { MeDocument } from "./generated/graphql";
-import { HomeTimeline } from "./timeline/HomeTimeline";
-import type { Draft } from "./timeline/state";
+import { polls, refresh, useFresh } from "./api/freshness";
+import { MeDocument, type MeQuery } from "./generated/graphql";
+import { Drafts } from "./posts/Drafts";
+import { Timeline } from "./timeline/Timeline";
 
-function createSession(token: string | null) {
-  const connection = makeVar<"connecting" | "live" | "reconnecting">("connecting");
-  const client = createApolloClient(token, (isLive) => {
-    // The viewer may have failed to load, or changed, while the server was out of reach.
-    if (isLive) client.query({ query: MeDocument, fetchPolicy: "network-only" }).catch(() => {});
-    connection(isLive ? "live" : "reconnecting");
-  });
-  return {
-    isSignedIn: token !== null,
-    client,
-    connection,
-    timeline: new HomeTimeline(client),
-    /** What was typed into each composer, which outlives a closed dialog or a change of screen. */
-    typed: new Map<string, Draft>(),
-  };
+function createSession(account: string | null) {
+  const client = createApolloClient(account);
+  const drafts = new Drafts(account, client);
+  // Home runs for the whole session. What resets it, such as a block, changes other screens too.
+  const home = new Timeline({ account, client, drafts }, refresh);
+  return { account, isSignedIn: account !== null, client, drafts, home };
 }
 
 const SessionContext = createContext<ReturnType<typeof createSession> | null>(null);
+const ViewerContext = createContext<MeQuery["viewer"] | undefined>(undefined);
 
-/** Give it the token as its `key` too, so that a new token starts afresh. */
-export function Session({ token, children }: { token: string | null; children: ReactNode }) {
-  const [session] = useState(() => createSession(token));
-  useEffect(() => (session.isSignedIn ? session.timeline.follow() : undefined), [session]);
+/** Give it the account as its `key` too, so that another person starts afresh. */
+export function Session({ account, children }: { account: string | null; children: ReactNode }) {
+  const [session] = useState(() => createSession(account));
+  useEffect(() => (session.isSignedIn ? session.home.follow() : undefined), [session]);
+  useEffect(() => session.drafts.follow(), [session]);
   return (
     <ApolloProvider client={session.client}>
-      <SessionContext value={session}>{children}</SessionContext>
+      <SessionContext value={session}>
+        <Viewer>{children}</Viewer>
+      </SessionContext>
     </ApolloProvider>
   );
+}
+
+function Viewer({ children }: { children: ReactNode }) {
+  const { data } = useFresh(MeDocument, {}, { skip: !useSession().isSignedIn, moments: polls });
+  return <ViewerContext value={data?.viewer}>{children}</ViewerContext>;
 }
 
 export function useSession() {
@@ -45,5 +45,5 @@ export function useSession() {
 
 /** Undefined for a visitor, and while loading. */
 export function useViewer() {
-  return useQuery(MeDocument, { skip: !useSession().isSignedIn }).data?.viewer ?? undefined;
+  return use(ViewerContext) ?? undefined;
 }

@@ -11,6 +11,12 @@ export function languageOf(text: string) {
   return /\p{sc=Hangul}/u.test(text) ? "ko" : undefined;
 }
 
+/** Runs together whatever comes after the first few lines. */
+export function foldLines(text: string, most: number) {
+  const lines = text.split(/\s*[\n\r\u2028\u2029]\s*/);
+  return [...lines.slice(0, most - 1), lines.slice(most - 1).join(" ")].join("\n").trim();
+}
+
 export const compactNumber = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
 export function plural(count: number, one: string, many = `${one}s`) {

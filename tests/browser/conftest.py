@@ -1,6 +1,5 @@
 """Headless Chromium against real `fanline serve` and `fanline worker` processes."""
 
-import json
 import os
 import secrets
 import shutil
@@ -88,18 +87,22 @@ async def visit(browser, site):
         if "Content Security Policy" in message.text:
             problems.append(message.text)
 
-    async def visit(person=None, path="/", **options):
+    async def visit(person=None, path="/", *, has_clock=False, **options):
         # Without a GPU, animations would take the processors from everything else.
         options |= {"base_url": site.server.url, "reduced_motion": "reduce"}
+        if person:
+            saved = {"fanline.account": person.id, f"fanline.token.{person.id}": person.token}
+            items = [{"name": name, "value": value} for name, value in saved.items()]
+            origin = {"origin": site.server.url, "localStorage": items}
+            options["storage_state"] = {"origins": [origin]}
         context = await browser.new_context(**options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.on("request", check_request)
         context.on("console", check_message)
         context.on("weberror", lambda failure: problems.append(failure.error.stack))
-        if person:
-            sign_in = f"localStorage.setItem('fanline.token', {json.dumps(person.token)})"
-            await context.add_init_script(f"if (location.host) {sign_in}")
+        if has_clock:  # One that runs as usual, but that the test can put forward.
+            await context.clock.install()
         page = await context.new_page()
         await page.goto(path)
         if person and path == "/":

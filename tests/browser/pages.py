@@ -83,3 +83,42 @@ async def serious_accessibility_problems(page):
         if violation["impact"] in {"serious", "critical"}
         for node in violation["nodes"]
     ]
+
+
+def link(within, name):
+    return within.get_by_role("link", name=name, exact=True)
+
+
+def person_row(page, person):
+    return page.locator(".person", has_text=f"@{person.handle}")
+
+
+async def go(page, path):
+    """Within the app, which is quicker than loading it again, and keeps what it has cached."""
+    await page.evaluate("path => history.pushState(null, '', path)", path)
+
+
+async def return_to_tab(page):
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+async def post_many(author, count):
+    """Returns their texts, newest first."""
+    texts = [f"Post number {number}." for number in range(count)]
+    for text in texts:
+        await author.post(text)
+    return texts[::-1]
+
+
+async def hold_requests(page, *operations):
+    """A queue of the page's requests for these operations. Each waits until the test lets it go."""
+    held = asyncio.Queue()
+
+    async def hold(route):
+        if route.request.post_data_json.get("operationName") in operations:
+            held.put_nowait(route)
+        else:
+            await route.fallback()
+
+    await page.route("**/graphql", hold)
+    return held

@@ -1,22 +1,32 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.pages import button, serious_accessibility_problems
+from tests.browser.pages import button, go, serious_accessibility_problems
 
-PHONE = {"width": 375, "height": 700}
+PHONE = {"width": 360, "height": 700}
 DESKTOP = {"width": 1280, "height": 800}
 SIDEWAYS_OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# Controls that a finger would miss, and handles that are cut short.
+CRAMPED = """() => [
+  ...[...document.querySelectorAll("button, a.button, .tabs a, .destination")].filter(
+    (control) => !control.matches(".skip") && control.offsetWidth
+      && Math.min(control.offsetWidth, control.offsetHeight) < 44),
+  ...[...document.querySelectorAll("main .handle")].filter(
+    (handle) => handle.scrollWidth > handle.clientWidth),
+].map((element) => element.outerHTML)"""
 
 
 async def check(page, landmark_text):
     await expect(page.get_by_text(landmark_text).last).to_be_visible()
     assert await serious_accessibility_problems(page) == [], page.url
     assert await page.evaluate(SIDEWAYS_OVERFLOW) <= 0, page.url
+    assert await page.evaluate(CRAMPED) == [], page.url
 
 
 @pytest.mark.parametrize(("color_scheme", "viewport"), [("light", DESKTOP), ("dark", PHONE)])
 async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_scheme, viewport):
     ann, bob = await site.sign_up("ann"), await site.sign_up("bob", displayName="W" * 50)
+    await bob.update_profile(bio="a\n" * 70)
     await ann.protect()
     await ann.follow(bob)
     await bob.follow(ann)
@@ -41,6 +51,13 @@ async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_sc
         ("/settings", "Change password"),
         ("/settings/requests", "Approve"),
     ]:
-        # Within the app, which is quicker than loading it again.
-        await page.evaluate("path => history.pushState(null, '', path)", path)
+        await go(page, path)
         await check(page, landmark_text)
+
+    await go(page, f"/@{bob.handle}")
+    assert (await page.locator(".profile .post-text").bounding_box())["height"] < 300
+    if viewport == DESKTOP:  # The side column is a step back from the heading, not past the list.
+        await expect(page.get_by_role("heading", level=1)).to_be_focused()
+        for _ in range(2):
+            await page.keyboard.press("Shift+Tab")
+        await expect(page.locator(".rail:focus-within")).to_be_visible()

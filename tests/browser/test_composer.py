@@ -109,3 +109,19 @@ async def test_a_reply_sent_again_after_leaving_its_thread_shows_once(site, visi
     await page.get_by_label("Write your reply").press("Control+Enter")
     await expect(page.get_by_label("Write your reply")).to_be_empty()
     await expect(post_texts(page)).to_have_text(["Question", "Answer"])
+
+
+async def test_an_image_is_added_by_its_address(site, visit):
+    page = await visit(await site.sign_up("ann"))
+    address = f"{site.server.url}/cat.svg"
+    picture = '<svg xmlns="http://www.w3.org/2000/svg"/>'
+    await page.route(
+        address, lambda route: route.fulfill(body=picture, content_type="image/svg+xml")
+    )
+    for _ in range(2):
+        await button(page, "Add an image").click()
+    await button(page, "Remove image").last.click()
+    await page.get_by_label("Image address").fill(address)
+    await page.get_by_label("Image description").fill("A cat")
+    await button(page, "Post").click()
+    await expect(page.get_by_role("img", name="A cat")).to_have_attribute("src", address)

@@ -8,6 +8,7 @@ from tests.browser.pages import (
     Site,
     button,
     post,
+    post_many,
     post_texts,
     until_connection,
     write_post,
@@ -15,13 +16,7 @@ from tests.browser.pages import (
 from tests.support.people import Person
 from tests.support.processes import serve
 
-
-async def post_many(author, count):
-    """Returns their texts, newest first."""
-    texts = [f"Post number {number}." for number in range(count)]
-    for text in texts:
-        await author.post(text)
-    return texts[::-1]
+IS_AT = "([element, top]) => Math.abs(element.getBoundingClientRect().top - top) < 2"
 
 
 async def test_a_follower_sees_a_post_arrive_and_its_deletion_vanish(site, visit):
@@ -116,11 +111,46 @@ async def test_the_reader_keeps_their_place_through_a_thread_and_a_reset(site, v
     await expect(button(page, "1 new post")).to_be_visible()
 
 
-async def test_a_revoked_token_leads_back_to_sign_in(site, visit):
-    reader = await site.sign_up("reader")
+async def test_back_finds_the_same_post_and_link_whatever_changed_above_it(site, visit):
+    reader, author = await site.reader_and_author()
+    other = await site.sign_up("other")
+    texts = await post_many(author, 25)
+    doomed = [await author.post(f"Doomed\n\n\n{number}") for number in range(3)]
+    await post_many(other, 5)
     page = await visit(reader)
-    await reader.run("mutation { signOut(everywhere: true) { revokedCount } }")
-    await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    await post(page, texts[16]).scroll_into_view_if_needed()
+    permalink = post(page, texts[18]).locator(".permalink")
+    await permalink.evaluate("link => link.scrollIntoView({block: 'center'})")
+    top = (await permalink.bounding_box())["y"]
+
+    await permalink.press("Enter")
+    await expect(page.get_by_text("No replies yet.")).to_be_visible()
+    await page.reload()
+    await reader.follow(other)
+    await author.delete(doomed[0])
+    await expect(page.get_by_text("No replies yet.")).to_be_visible()
+    await page.go_back()
+    await expect(post_texts(page)).to_have_count(32)
+    await expect(permalink).to_be_focused()
+    await page.wait_for_function(IS_AT, arg=[await permalink.element_handle(), top])
+
+    await button(post(page, texts[18]), "Quote").click()
+    await page.get_by_label("Add your thoughts").fill("My own quote")
+    await page.keyboard.press("Control+Enter")
+    await expect(post_texts(page).first).to_have_text("My own quote")
+    await expect(button(page, "1 new post")).to_have_count(0)
+    await expect(permalink).to_be_in_viewport()
+
+
+async def test_a_handshake_that_hangs_is_given_up_and_tried_again(site, visit):
+    page = await visit(await site.sign_up("reader"), "/search", has_clock=True)
+    sockets = asyncio.Queue()
+    await page.route_web_socket("**/graphql", sockets.put_nowait)
+    await page.goto("/")
+    await sockets.get()
+    await page.route_web_socket("**/graphql", lambda socket: socket.connect_to_server())
+    await page.clock.fast_forward(16_000)
+    await until_connection(page, "Live")
 
 
 async def test_the_page_is_not_called_live_while_it_cannot_reload_after_a_reset(site, visit):

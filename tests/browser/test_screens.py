@@ -17,7 +17,8 @@ async def test_signing_up_changing_the_password_and_signing_in_by_keyboard(visit
         await page.keyboard.press("Tab")
         await page.keyboard.insert_text(text)
     await page.keyboard.press("Enter")
-    await expect(page.get_by_role("alert")).to_be_visible()  # That handle is taken.
+    await expect(page.get_by_role("alert")).to_have_text("The handle demo is taken.")
+    await expect(page.get_by_label("Handle")).to_have_attribute("aria-invalid", "true")
     await page.get_by_label("Handle").fill(handle)
     await page.keyboard.press("Enter")
     await until_connection(page, "Live")
@@ -53,7 +54,7 @@ async def test_markup_stays_text_and_entities_become_links(site, visit):
     mallory = await site.sign_up("mallory", displayName=name)
     await mallory.update_profile(bio=MARKUP)
     page = await visit(mallory)
-    text = f"{MARKUP} javascript:alert(1) 😀 #猫 @demo https://example.com/?a=1&b=2"
+    text = f"{MARKUP} javascript:alert(1) 😀 #猫 @demo @nobody_at_all https://example.com/?a=1&b=2"
     await write_post(page, text)
 
     links = post_texts(page).get_by_role("link")
@@ -95,7 +96,7 @@ async def test_replying_quoting_and_reposting(site, visit):
     await expect(page.get_by_label("Add your thoughts")).to_be_focused()
     await page.keyboard.type("The big question")
     await page.keyboard.press("Escape")
-    await expect(page.locator("dialog")).to_have_count(0)
+    await expect(page.get_by_role("dialog")).to_have_count(0)
     await page.keyboard.press("Enter")
     await expect(page.get_by_label("Add your thoughts")).to_have_value("The big question")
     await page.keyboard.press("Control+Enter")
@@ -132,7 +133,7 @@ async def test_a_follow_request_is_approved_then_the_account_is_muted_and_blocke
 
     await page.get_by_role("article").get_by_role("link", name="Bob").click()
     await button(page, "Mute").click()
-    await expect(button(page, "Mute")).to_have_attribute("aria-pressed", "true")
+    await expect(button(page, "Unmute")).to_be_visible()
     await page.get_by_role("link", name="Home").click()
     await expect(page.get_by_text("Your timeline is empty")).to_be_visible()
 

@@ -1,37 +1,31 @@
-import { type FieldPolicy, InMemoryCache } from "@apollo/client";
+// The cache holds each post and account once, so that a change shows wherever they do. It holds no
+// lists: components/Paged.tsx and timeline/ keep their order.
+import { type FieldPolicy, InMemoryCache, type Reference } from "@apollo/client";
 
-type Connection = { edges: unknown[]; pageInfo: { endCursor: string | null } } | null;
-
-/** Appends each next page. Unlike Apollo's helper it keeps a null, which here means "hidden". */
-function paged(...keyArgs: string[]): FieldPolicy<Connection> {
-  return {
-    keyArgs,
-    merge(held, page, { args }) {
-      if (!args?.after || !held || !page) return page;
-      const continuesHeld = args.after === held.pageInfo.endCursor;
-      return continuesHeld ? { ...page, edges: [...held.edges, ...page.edges] } : held;
-    },
-  };
+/** Fields of which each answer replaces the last, whatever the arguments. */
+function unkept(...names: string[]) {
+  const policy: FieldPolicy = { keyArgs: false, merge: false };
+  return Object.fromEntries(names.map((name) => [name, policy]));
 }
+
+/** A post that has been evicted is out of the viewer's reach, which the API says with null. */
+const postOrNull: FieldPolicy<Reference | null> = {
+  read: (post, { canRead }) => (post && !canRead(post) ? null : post),
+};
 
 export function createCache() {
   return new InMemoryCache({
     typePolicies: {
-      Query: {
+      Query: { fields: unkept("homeTimeline", "searchPosts", "searchUsers", "trendingHashtags") },
+      Viewer: { keyFields: [], fields: unkept("followRequests", "mutedUsers", "blockedUsers") },
+      User: { fields: unkept("posts", "followers", "following") },
+      Post: {
         fields: {
-          // The cache holds its posts; their order is kept by timeline/state.ts.
-          homeTimeline: { keyArgs: false, merge: false },
-          searchPosts: paged("query", "scope", "order"),
-          searchUsers: paged("query"),
-          trendingHashtags: { merge: false },
+          ...unkept("replies", "ancestors", "entities", "media"),
+          replyTo: postOrNull,
+          quoteOf: postOrNull,
         },
       },
-      Viewer: {
-        keyFields: [],
-        fields: { followRequests: paged(), mutedUsers: paged(), blockedUsers: paged() },
-      },
-      User: { fields: { posts: paged("includeReplies"), followers: paged(), following: paged() } },
-      Post: { fields: { replies: paged(), ancestors: { merge: false } } },
     },
   });
 }

@@ -19,3 +19,25 @@ export function errorMessage(error: unknown) {
     firstError(error)?.message ?? "Can’t reach the server. Check your connection and try again."
   );
 }
+
+/** The API names an input as programs do. A person knows it by its label. */
+export function labelledMessage(error: unknown, label: string) {
+  const message = errorMessage(error);
+  const name = String(errorField(error));
+  if (!message.startsWith(`${name} `)) return message;
+  return (
+    label + message.slice(name.length).replace(/may have \d+ code points at most/, "is too long")
+  );
+}
+
+const PASSING: unknown[] = [
+  "RATE_LIMITED",
+  "SEARCH_UNAVAILABLE",
+  "SERVICE_UNAVAILABLE",
+  "INTERNAL",
+];
+
+/** Whether the same request may succeed later. */
+export function canRetry(error: unknown) {
+  return !firstError(error) || PASSING.includes(errorCode(error));
+}

@@ -1,55 +1,71 @@
+// The one dialog. It belongs to the page, so it stays when whatever opened it goes.
+import { makeVar } from "@apollo/client";
+import { useReactiveVar } from "@apollo/client/react";
 import { X } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
-import { createPortal } from "react-dom";
+import { Fragment, type ReactNode, useEffect, useRef } from "react";
+import { useLocation } from "wouter";
 
-type Props = { title: string; onClose: () => void; children: (close: () => void) => ReactNode };
+const shown = makeVar<{ title: string; content: ReactNode } | null>(null);
 
-/** Open for as long as it is rendered. The browser traps the focus, and gives it back on `close`. */
-export function Dialog({ title, onClose, children }: Props) {
+/** Replaces any dialog that is open. */
+export function openDialog(title: string, content: ReactNode) {
+  shown({ title, content });
+}
+
+export function closeDialog() {
+  shown(null);
+}
+
+/** The browser traps the focus, and gives it back on closing. */
+export function Dialog() {
   const dialog = useRef<HTMLDialogElement>(null);
-  const close = () => dialog.current?.close();
+  const current = useReactiveVar(shown);
+  const [path] = useLocation();
+  // Leaving a screen closes it.
+  useEffect(() => closeDialog, [path]);
   useEffect(() => {
+    if (!current) return dialog.current?.close();
     dialog.current?.showModal();
-    dialog.current?.querySelector("textarea")?.focus();
-  }, []);
-  return createPortal(
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
-      <header>
-        <h2>{title}</h2>
-        <button type="button" className="icon-button" aria-label="Close" onClick={close}>
-          <X />
-        </button>
-      </header>
-      {children(close)}
-    </dialog>,
-    document.body,
+    const field = dialog.current?.querySelector<HTMLElement>("textarea, input");
+    (field ?? dialog.current?.querySelector("button"))?.focus();
+  }, [current]);
+  return (
+    <dialog
+      ref={dialog}
+      aria-label={current?.title}
+      // The event comes late, perhaps after another dialog has opened.
+      onClose={({ currentTarget }) => currentTarget.open || closeDialog()}
+    >
+      {current && (
+        <Fragment key={current.title}>
+          <header>
+            <h2>{current.title}</h2>
+            <button type="button" className="icon-button" aria-label="Close" onClick={closeDialog}>
+              <X />
+            </button>
+          </header>
+          {current.content}
+        </Fragment>
+      )}
+    </dialog>
   );
 }
 
-type ConfirmProps = {
-  title: string;
-  action: string;
-  onConfirm: () => void;
-  onClose: () => void;
-  children: ReactNode;
-};
+type Question = { title: string; detail: string; action: string; act: () => void };
 
-export function Confirm({ title, action, onConfirm, onClose, children }: ConfirmProps) {
-  return (
-    <Dialog title={title} onClose={onClose}>
-      {() => (
-        <form method="dialog" className="confirm">
-          <p>{children}</p>
-          <div className="buttons">
-            <button type="submit" className="button">
-              Cancel
-            </button>
-            <button type="submit" className="button primary" onClick={onConfirm}>
-              {action}
-            </button>
-          </div>
-        </form>
-      )}
-    </Dialog>
+export function askFirst({ title, detail, action, act }: Question) {
+  openDialog(
+    title,
+    <form method="dialog" className="confirm">
+      <p>{detail}</p>
+      <div className="buttons">
+        <button type="submit" className="button">
+          Cancel
+        </button>
+        <button type="submit" className="button primary" onClick={act}>
+          {action}
+        </button>
+      </div>
+    </form>,
   );
 }

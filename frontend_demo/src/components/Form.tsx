@@ -1,36 +1,44 @@
 import { type ComponentProps, createContext, type ReactNode, use, useId, useState } from "react";
-import { errorField, errorMessage } from "../api/errors";
+import { errorCode, errorField, errorMessage, labelledMessage } from "../api/errors";
 
-const InvalidField = createContext<unknown>(undefined);
+const InvalidField = createContext<string | undefined>(undefined);
 
 type Props = {
   action: string;
   /** Gets a function that returns the value of a field, by its name. */
   onSubmit: (value: (name: string) => string) => Promise<unknown>;
+  /** The field whose value may be taken, which a CONFLICT is about. */
+  unique?: string;
   children: ReactNode;
 };
 
 /** Shows the server's refusal and marks the field that it names. What was typed stays. */
-export function Form({ action, onSubmit, children }: Props) {
-  const [status, setStatus] = useState<{ isBusy?: boolean; error?: unknown }>({});
+export function Form({ action, onSubmit, unique, children }: Props) {
+  const [status, setStatus] = useState<{ isBusy?: boolean; message?: string; field?: string }>({});
 
-  function submit(event: React.SubmitEvent<HTMLFormElement>) {
+  async function submit(event: React.SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
     if (status.isBusy) return;
-    const values = new FormData(event.currentTarget);
+    const form = event.currentTarget;
+    const values = new FormData(form);
     setStatus({ isBusy: true });
-    onSubmit((name) => String(values.get(name) ?? "")).then(
-      () => setStatus({}),
-      (error) => setStatus({ error }),
-    );
+    try {
+      await onSubmit((name) => String(values.get(name) ?? ""));
+      setStatus({});
+    } catch (error) {
+      const field = String(errorCode(error) === "CONFLICT" ? unique : errorField(error));
+      const label = (form.elements.namedItem(field) as HTMLInputElement | null)?.labels?.[0]
+        ?.textContent;
+      setStatus({ field, message: label ? labelledMessage(error, label) : errorMessage(error) });
+    }
   }
 
   return (
     <form className="form" onSubmit={submit}>
-      <InvalidField value={errorField(status.error)}>{children}</InvalidField>
-      {!!status.error && (
+      <InvalidField value={status.field}>{children}</InvalidField>
+      {status.message && (
         <p className="error" role="alert">
-          {errorMessage(status.error)}
+          {status.message}
         </p>
       )}
       <button type="submit" className="button primary" aria-disabled={status.isBusy}>
@@ -58,5 +66,20 @@ export function Field({ label, hint, multiline, ...input }: FieldProps) {
       />
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
+  );
+}
+
+type ChoiceProps = { label: string; isPrimary?: boolean; act: () => unknown };
+
+/** A button that ignores the second click of a double click, which may land on its opposite. */
+export function Choice({ label, isPrimary, act }: ChoiceProps) {
+  return (
+    <button
+      type="button"
+      className={isPrimary ? "button primary" : "button"}
+      onClick={({ detail }) => detail < 2 && act()}
+    >
+      {label}
+    </button>
   );
 }

@@ -3,7 +3,9 @@ import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import logo from "../logo.svg";
 import { profilePath, signInPath } from "../navigation";
+import { useRecheckedPosts } from "../posts/recheck";
 import { useSession, useViewer } from "../Session";
+import { Dialog } from "./Dialog";
 import { Avatar, Name } from "./Identity";
 import { SearchBox } from "./SearchBox";
 import { Trends } from "./Trends";
@@ -12,6 +14,7 @@ export function Layout({ children }: { children: ReactNode }) {
   const { isSignedIn } = useSession();
   const viewer = useViewer();
   const [path] = useLocation();
+  useRecheckedPosts();
   return (
     <div className="layout">
       <button
@@ -54,11 +57,13 @@ export function Layout({ children }: { children: ReactNode }) {
           </Link>
         )}
       </nav>
-      <main>{children}</main>
+      {/* Before the main column, whose endless lists the keyboard would never get past. */}
       <aside className="rail" aria-label="Discover">
         {path !== "/search" && <SearchBox />}
         <Trends />
       </aside>
+      <main>{children}</main>
+      <Dialog />
     </div>
   );
 }

@@ -1,32 +1,57 @@
 import type { TypedDocumentNode } from "@apollo/client";
-import { useApolloClient } from "@apollo/client/react";
-import type { ReactNode } from "react";
+import { useApolloClient, useFragment } from "@apollo/client/react";
+import { type ReactNode, useRef } from "react";
 import { Link } from "wouter";
+import { refresh } from "../api/freshness";
 import {
   FollowDocument,
   type PersonFragment,
+  PersonFragmentDoc,
+  RelationshipDocument,
+  type RelationshipFragment,
   UnblockDocument,
   UnfollowDocument,
 } from "../generated/graphql";
 import { onceSignedIn, profilePath } from "../navigation";
-import { languageOf } from "../text";
+import { foldLines, languageOf } from "../text";
+import { Choice } from "./Form";
 import { Avatar, Name } from "./Identity";
 import { toastError } from "./Toast";
 
-/** The mutations return what they changed, so the cache updates every view of the person. */
+export type Change = TypedDocumentNode<{ change: { user: RelationshipFragment } }, { id: string }>;
+type Options = {
+  showReposts?: boolean;
+  /** For a change that would mean something else, if the screen were out of date. */
+  onlyIf?: (now: RelationshipFragment) => boolean;
+};
+
+/** Makes one change at a time. It resolves to how things stand, or to nothing if it failed. */
 export function useRelationship({ id }: { id: string }) {
   const client = useApolloClient();
-  return (
-    mutation: TypedDocumentNode<unknown, { id: string }>,
-    options: { showReposts?: boolean } = {},
-  ) =>
-    client.mutate({ mutation, variables: { id, ...options } }).then(
-      () => true,
-      (error) => {
-        toastError(error);
-        return false;
-      },
-    );
+  const isBusy = useRef(false);
+
+  async function change(mutation: Change, { onlyIf, ...variables }: Options) {
+    if (onlyIf) {
+      const { data } = await client.query({
+        query: RelationshipDocument,
+        variables: { id },
+        fetchPolicy: "network-only",
+      });
+      if (data?.node?.__typename === "User" && !onlyIf(data.node)) {
+        refresh();
+        return data.node;
+      }
+    }
+    return (await client.mutate({ mutation, variables: { id, ...variables } })).data?.change.user;
+  }
+
+  return async (mutation: Change, options: Options = {}) => {
+    if (isBusy.current) return;
+    isBusy.current = true;
+    const now = await change(mutation, options).catch(toastError);
+    isBusy.current = false;
+    return now ?? undefined;
+  };
 }
 
 const FOLLOW_LABELS = { NONE: "Follow", REQUESTED: "Requested", FOLLOWING: "Following" };
@@ -34,28 +59,27 @@ const FOLLOW_LABELS = { NONE: "Follow", REQUESTED: "Requested", FOLLOWING: "Foll
 export function FollowButton({ user }: { user: PersonFragment }) {
   const change = useRelationship(user);
   if (user.isViewer) return null;
-  if (user.viewerHasBlocked) {
-    return (
-      <button type="button" className="button" onClick={() => change(UnblockDocument)}>
-        Unblock
-      </button>
-    );
-  }
+  if (user.viewerHasBlocked) return <Choice label="Unblock" act={() => change(UnblockDocument)} />;
   const isOn = user.viewerFollowState !== "NONE";
   return (
-    <button
-      type="button"
-      className={isOn ? "button" : "button primary"}
-      onClick={onceSignedIn(() => change(isOn ? UnfollowDocument : FollowDocument))}
-    >
-      {FOLLOW_LABELS[user.viewerFollowState]}
-    </button>
+    <Choice
+      label={FOLLOW_LABELS[user.viewerFollowState]}
+      isPrimary={!isOn}
+      act={onceSignedIn(() => change(isOn ? UnfollowDocument : FollowDocument))}
+    />
   );
 }
 
-export function PersonRow({ user, children }: { user: PersonFragment; children?: ReactNode }) {
+/** Reads the account from the cache, so a change shows wherever the account does. */
+export function PersonRow({ id, children }: { id: string; children?: ReactNode }) {
+  const { data: user, complete } = useFragment({
+    fragment: PersonFragmentDoc,
+    fragmentName: "Person",
+    from: { __typename: "User", id },
+  });
+  if (!complete) return null;
   return (
-    <div className="person">
+    <div className="person" data-id={id} tabIndex={-1}>
       <Link href={profilePath(user.handle)}>
         <Avatar user={user} />
         <Name user={user} />
@@ -63,7 +87,7 @@ export function PersonRow({ user, children }: { user: PersonFragment; children?:
       <div className="buttons">{children ?? <FollowButton user={user} />}</div>
       {user.bio && (
         <p dir="auto" lang={languageOf(user.bio)}>
-          {user.bio}
+          {foldLines(user.bio, 1)}
         </p>
       )}
     </div>

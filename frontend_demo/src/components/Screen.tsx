@@ -1,13 +1,15 @@
+import { useReactiveVar } from "@apollo/client/react";
 import { ArrowLeft } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 import { Link } from "wouter";
+import { sessionEnding } from "../api/session";
 
 type Props = { title: string; canGoBack?: boolean; status?: ReactNode; children: ReactNode };
 
 export function Screen({ title, canGoBack, status, children }: Props) {
   const heading = useRef<HTMLHeadingElement>(null);
   // As after a page load, the keyboard and screen readers start from the new screen's top.
-  useEffect(() => heading.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => heading.current?.focus({ preventScroll: true }), []);
   useTitle(title);
   return (
     <>
@@ -27,8 +29,19 @@ export function Screen({ title, canGoBack, status, children }: Props) {
         </h1>
         {status}
       </header>
+      <SessionEnding />
       {children}
     </>
+  );
+}
+
+export function SessionEnding() {
+  const why = useReactiveVar(sessionEnding);
+  if (!why) return null;
+  return (
+    <p className="banner" role="status">
+      {why} Sign in again to go on: your drafts are kept.
+    </p>
   );
 }
 

@@ -1,60 +1,57 @@
-import { useId, useState } from "react";
-import { errorMessage } from "../api/errors";
+import { useReactiveVar } from "@apollo/client/react";
+import { ImagePlus, X } from "lucide-react";
+import { type ReactNode, useId } from "react";
+import { errorField, labelledMessage } from "../api/errors";
+import { closeDialog, openDialog } from "../components/Dialog";
 import { Avatar } from "../components/Identity";
+import { toast } from "../components/Toast";
+import type { MediaInput } from "../generated/graphql";
 import { useSession, useViewer } from "../Session";
 import { graphemes, languageOf } from "../text";
-import type { Draft } from "../timeline/state";
+import type { Draft, Target } from "./Drafts";
 
 const MAX_CHARACTERS = 280;
+const MAX_IMAGES = 4;
 
 type Props = {
-  /** Composers with the same name keep the same unsent text. */
+  /** The name of its draft. */
   name: string;
+  target?: Target;
   prompt: string;
   action: string;
-  /** The text is cleared once this succeeds, and kept if it fails. */
-  onSubmit: (draft: Draft) => Promise<unknown> | undefined;
+  /** Sends the draft. */
+  onSubmit: (name: string) => unknown;
 };
 
-/** Each wording has a key of its own, so sending it again cannot post it twice. */
-function draftOf(text: string): Draft {
-  // `crypto.randomUUID` is missing from pages served over plain HTTP.
-  return { text, idempotencyKey: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-}
-
-export function Composer({ name, prompt, action, onSubmit }: Props) {
+export function Composer({ name, target, prompt, action, onSubmit }: Props) {
   const viewer = useViewer();
   const counterId = useId();
-  const { typed } = useSession();
-  const [draft, setDraft] = useState(() => typed.get(name) ?? draftOf(""));
-  const [status, setStatus] = useState<{ isBusy?: boolean; error?: unknown }>({});
+  const { drafts } = useSession();
+  const draft = useReactiveVar(drafts.all)[name] ?? {
+    ...target,
+    text: "",
+    media: [],
+    idempotencyKey: "",
+  };
+  const attempt = useReactiveVar(drafts.attempts)[draft.idempotencyKey];
   const text = draft.text.trim();
   const remaining = MAX_CHARACTERS - graphemes(text).length;
-  const canSend = text !== "" && remaining >= 0 && !status.isBusy;
+  const canSend = (text !== "" || draft.media.length > 0) && remaining >= 0 && !attempt?.isSending;
 
-  function edit(wording: string) {
-    const edited = draftOf(wording);
-    typed.set(name, edited);
-    setDraft(edited);
+  function edit(change: Partial<Draft>) {
+    if (!attempt?.isSending) drafts.write(name, { ...draft, ...change });
   }
 
-  async function send(event: React.SyntheticEvent) {
+  function send(event: React.SyntheticEvent) {
     event.preventDefault();
-    if (!canSend) return;
-    setStatus({ isBusy: true });
-    try {
-      await onSubmit({ ...draft, text });
-      edit("");
-      setStatus({});
-    } catch (error) {
-      setStatus({ error });
-    }
+    if (canSend) onSubmit(name);
   }
 
-  function sendOnShortcut(event: React.KeyboardEvent) {
+  function sendOnShortcut(event: React.KeyboardEvent<HTMLTextAreaElement>) {
     // An IME's Enter picks a candidate. Safari ends the composition first, and tells only by 229.
     if (event.nativeEvent.isComposing || event.keyCode === 229) return;
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) send(event);
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
+      event.currentTarget.form?.requestSubmit();
   }
 
   return (
@@ -68,16 +65,23 @@ export function Composer({ name, prompt, action, onSubmit }: Props) {
         dir="auto"
         lang={languageOf(text)}
         value={draft.text}
-        readOnly={status.isBusy}
-        onChange={(event) => edit(event.target.value)}
+        readOnly={attempt?.isSending}
+        onChange={(event) => edit({ text: event.target.value })}
         onKeyDown={sendOnShortcut}
       />
+      <Images images={draft.media} onChange={(media) => edit({ media })} />
+      <Refusal error={attempt?.error} />
       <footer>
-        {!!status.error && (
-          <p className="error" role="alert">
-            {errorMessage(status.error)}
-          </p>
-        )}
+        <button
+          type="button"
+          className="icon-button"
+          title="Add an image"
+          aria-label="Add an image"
+          disabled={draft.media.length >= MAX_IMAGES}
+          onClick={() => edit({ media: [...draft.media, { url: "" }] })}
+        >
+          <ImagePlus />
+        </button>
         <span id={counterId} className={remaining < 0 ? "counter error" : "counter"}>
           {remaining}
           <span className="visually-hidden"> characters left</span>
@@ -87,5 +91,84 @@ export function Composer({ name, prompt, action, onSubmit }: Props) {
         </button>
       </footer>
     </form>
+  );
+}
+
+/** Fanline stores no files, so an image is the address of one. */
+function Images({
+  images,
+  onChange,
+}: {
+  images: MediaInput[];
+  onChange: (images: MediaInput[]) => void;
+}) {
+  return images.map((image, position) => (
+    <fieldset key={position} className="field image" aria-label={`Image ${position + 1}`}>
+      <input
+        type="url"
+        required
+        pattern="[Hh][Tt][Tt][Pp][Ss]?://.+"
+        aria-label="Image address"
+        placeholder="https://…"
+        value={image.url}
+        onChange={({ target }) =>
+          onChange(images.with(position, { url: target.value, altText: image.altText }))
+        }
+      />
+      <button
+        type="button"
+        className="icon-button"
+        aria-label="Remove image"
+        onClick={() => onChange(images.toSpliced(position, 1))}
+      >
+        <X />
+      </button>
+      <input
+        aria-label="Image description"
+        placeholder="Describe it for those who can’t see it"
+        value={image.altText ?? ""}
+        onChange={({ target }) =>
+          onChange(images.with(position, { ...image, altText: target.value }))
+        }
+      />
+    </fieldset>
+  ));
+}
+
+const LABELS: Record<string, string> = {
+  url: "An image’s address",
+  altText: "An image’s description",
+};
+
+export function Refusal({ error }: { error: unknown }) {
+  if (!error) return null;
+  const input = String(errorField(error)).split(".").at(-1) ?? "";
+  return (
+    <p className="error" role="alert">
+      {labelledMessage(error, LABELS[input] ?? "A post")}
+    </p>
+  );
+}
+
+type DialogProps = Omit<Props, "onSubmit"> & { about?: ReactNode };
+
+export function openComposer(title: string, props: DialogProps) {
+  openDialog(title, <ComposerDialog {...props} />);
+}
+
+function ComposerDialog({ about, ...props }: DialogProps) {
+  const { drafts } = useSession();
+  const form = useId();
+  async function send(name: string) {
+    if (!(await drafts.send(name))) return;
+    // By now the person may have closed this dialog, and opened another.
+    if (document.getElementById(form)) closeDialog();
+    toast("Your post was sent.");
+  }
+  return (
+    <div id={form}>
+      {about}
+      <Composer {...props} onSubmit={send} />
+    </div>
   );
 }

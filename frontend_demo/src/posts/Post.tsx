@@ -37,6 +37,7 @@ export const Post = memo(function Post({ id, highlights, place }: Props) {
     <article
       className="post"
       data-id={id}
+      tabIndex={-1}
       data-place={place}
       data-path={postPath(post.id)}
       onClick={openThread}
@@ -79,7 +80,6 @@ export const Post = memo(function Post({ id, highlights, place }: Props) {
 
 /** A click on a post or a quote opens its thread, unless it was on a control or selected text. */
 function openThread({ target }: React.MouseEvent) {
-  const clicked = (target as Element).closest<HTMLElement>("a, button, [data-path]");
-  const path = clicked?.closest("dialog") ? undefined : clicked?.dataset.path;
+  const path = (target as Element).closest<HTMLElement>("a, button, [data-path]")?.dataset.path;
   if (path && path !== location.pathname && getSelection()?.isCollapsed) navigate(path);
 }

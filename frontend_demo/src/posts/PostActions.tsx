@@ -1,82 +1,62 @@
-import { useApolloClient } from "@apollo/client/react";
 import { Heart, MessageCircle, Quote as QuoteIcon, Repeat2, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { Confirm, Dialog } from "../components/Dialog";
-import { toast, toastError } from "../components/Toast";
+import type { ReactNode } from "react";
+import { askFirst } from "../components/Dialog";
+import { toastError } from "../components/Toast";
 import { DeletePostDocument, type FullPostFragment } from "../generated/graphql";
 import { onceSignedIn } from "../navigation";
-import { useViewer } from "../Session";
+import { useSession } from "../Session";
 import { compactNumber } from "../text";
-import { Composer } from "./Composer";
+import { openComposer } from "./Composer";
 import { markDeleted } from "./deleted";
-import { publish, toggleLike, toggleRepost } from "./mutations";
 import { Quote } from "./PostBody";
+import { useReaction } from "./reactions";
 
 export function PostActions({ post }: { post: FullPostFragment }) {
-  const client = useApolloClient();
-  const isOwn = useViewer()?.user.id === post.author.id;
-  const [dialog, setDialog] = useState<"Reply" | "Quote" | "Delete">();
-  const closeDialog = () => setDialog(undefined);
+  const { account, client } = useSession();
+  const { id } = post;
+  const repost = useReaction("repost", post);
+  const like = useReaction("like", post);
+  const about = <Quote post={post} />;
 
-  function remove() {
-    client
-      .mutate({ mutation: DeletePostDocument, variables: { id: post.id } })
-      .then(() => markDeleted(post.id), toastError);
-  }
+  const reply = () =>
+    openComposer("Reply", {
+      name: `reply ${id}`,
+      target: { replyToId: id },
+      prompt: "Write your reply",
+      action: "Reply",
+      about,
+    });
+  const quote = () =>
+    openComposer("Quote", {
+      name: `quote ${id}`,
+      target: { quoteOfId: id },
+      prompt: "Add your thoughts",
+      action: "Post",
+      about,
+    });
+  const remove = () =>
+    askFirst({
+      title: "Delete this post?",
+      detail: "It goes from every timeline and from search. This can’t be undone.",
+      action: "Delete",
+      act: () =>
+        client
+          .mutate({ mutation: DeletePostDocument, variables: { id } })
+          .then(() => markDeleted(id), toastError),
+    });
 
   return (
     <footer className="actions">
-      <Action
-        label="Reply"
-        icon={<MessageCircle />}
-        count={post.replyCount}
-        act={() => setDialog("Reply")}
-      />
+      <Action label="Reply" icon={<MessageCircle />} count={post.replyCount} act={reply} />
       <Action
         label="Repost"
         icon={<Repeat2 />}
-        count={post.repostCount}
-        isOn={post.viewerHasReposted}
-        disabled={post.author.isProtected && !post.viewerHasReposted}
-        act={() => toggleRepost(client, post).catch(toastError)}
+        disabled={post.author.isProtected && !repost.isOn}
+        {...repost}
       />
-      <Action
-        label="Like"
-        icon={<Heart />}
-        count={post.likeCount}
-        isOn={post.viewerHasLiked}
-        act={() => toggleLike(client, post).catch(toastError)}
-      />
-      <Action label="Quote" icon={<QuoteIcon />} act={() => setDialog("Quote")} />
-      {isOwn && <Action label="Delete" icon={<Trash2 />} act={() => setDialog("Delete")} />}
-
-      {dialog === "Delete" && (
-        <Confirm title="Delete this post?" action="Delete" onConfirm={remove} onClose={closeDialog}>
-          It goes from every timeline and from search. This can’t be undone.
-        </Confirm>
-      )}
-      {(dialog === "Reply" || dialog === "Quote") && (
-        <Dialog title={dialog} onClose={closeDialog}>
-          {(close) => (
-            <>
-              <Quote post={post} />
-              <Composer
-                name={`${dialog} ${post.id}`}
-                prompt={dialog === "Reply" ? "Write your reply" : "Add your thoughts"}
-                action={dialog === "Reply" ? "Reply" : "Post"}
-                onSubmit={async (draft) => {
-                  await publish(client, {
-                    ...draft,
-                    [dialog === "Reply" ? "replyToId" : "quoteOfId"]: post.id,
-                  });
-                  close();
-                  toast("Your post was sent.");
-                }}
-              />
-            </>
-          )}
-        </Dialog>
-      )}
+      <Action label="Like" icon={<Heart />} {...like} />
+      <Action label="Quote" icon={<QuoteIcon />} act={quote} />
+      {account === post.author.id && <Action label="Delete" icon={<Trash2 />} act={remove} />}
     </footer>
   );
 }

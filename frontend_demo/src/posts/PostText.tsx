@@ -40,7 +40,8 @@ function pieces<Match extends Range>(whole: Range, matches: Match[]) {
 
 function linked(entity: Entity | undefined, label: ReactNode) {
   if (entity?.kind === "HASHTAG") return <Link href={searchPath(`#${entity.value}`)}>{label}</Link>;
-  if (entity?.kind === "MENTION") return <Link href={profilePath(entity.value)}>{label}</Link>;
+  if (entity?.kind === "MENTION" && entity.user)
+    return <Link href={profilePath(entity.value)}>{label}</Link>;
   if (entity?.kind === "LINK" && /^https?:\/\//i.test(entity.value)) {
     return (
       <a href={entity.value} target="_blank" rel="noreferrer nofollow ugc">

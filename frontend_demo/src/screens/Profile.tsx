@@ -1,11 +1,10 @@
-import { useQuery } from "@apollo/client/react";
 import { Lock, UserRoundX } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useFresh } from "../api/freshness";
 import { nameOf } from "../components/Identity";
 import { Paged } from "../components/Paged";
-import { PersonRow } from "../components/People";
+import { FollowButton, PersonRow } from "../components/People";
 import { Screen, Tabs } from "../components/Screen";
-import { Empty, Unloaded } from "../components/States";
+import { Empty, Outdated, Unloaded } from "../components/States";
 import {
   FollowersDocument,
   FollowingDocument,
@@ -13,9 +12,9 @@ import {
   UserPostsDocument,
   UserProfileDocument,
 } from "../generated/graphql";
-import { profilePath, screenFetchPolicy } from "../navigation";
+import { profilePath } from "../navigation";
 import { Post } from "../posts/Post";
-import { ProfileHeader } from "./ProfileHeader";
+import { ProfileHeader, RemoveFollower } from "./ProfileHeader";
 
 const TABS = {
   "": "Posts",
@@ -25,14 +24,11 @@ const TABS = {
 };
 
 export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) {
-  const query = useQuery(UserProfileDocument, {
-    variables: { handle },
-    fetchPolicy: screenFetchPolicy(),
-  });
+  const query = useFresh(UserProfileDocument, { handle });
   const user = query.data?.user;
   return (
     <Screen title={user ? nameOf(user) : "Profile"} canGoBack>
-      {user === undefined && <Unloaded query={query} />}
+      {user === undefined && <Unloaded {...query} />}
       {user === null && (
         <Empty title="No such account" icon={<UserRoundX />}>
           Nobody here goes by @{handle}.
@@ -40,6 +36,7 @@ export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) 
       )}
       {user && (
         <>
+          <Outdated {...query} />
           <ProfileHeader user={user} />
           <Tabs
             label="Profile"
@@ -50,13 +47,9 @@ export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) 
             }))}
           />
           {tab === "followers" || tab === "following" ? (
-            <Connections
-              user={user}
-              query={tab === "followers" ? FollowersDocument : FollowingDocument}
-              key={tab}
-            />
+            <Connections user={user} tab={tab} key={tab} />
           ) : (
-            <Posts user={user} includeReplies={tab === "replies"} key={tab} />
+            <Posts user={user} includeReplies={tab === "replies"} />
           )}
         </>
       )}
@@ -65,15 +58,11 @@ export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) 
 }
 
 function Posts({ user, includeReplies }: { user: ProfileFragment; includeReplies: boolean }) {
-  const query = useQuery(UserPostsDocument, {
-    variables: { handle: user.handle, includeReplies },
-    fetchPolicy: screenFetchPolicy(),
-  });
-  useRefetchWithRelationship(user, query.refetch);
   return (
     <Paged
-      query={query}
-      connection={query.data?.user?.posts}
+      query={UserPostsDocument}
+      variables={{ handle: user.handle, includeReplies }}
+      select={(data) => data.user?.posts}
       empty={<Empty title="No posts yet" />}
       hidden={<Hidden user={user} />}
     >
@@ -82,39 +71,28 @@ function Posts({ user, includeReplies }: { user: ProfileFragment; includeReplies
   );
 }
 
-function Connections({
-  user,
-  query: document,
-}: {
-  user: ProfileFragment;
-  query: typeof FollowersDocument;
-}) {
-  const query = useQuery(document, {
-    variables: { handle: user.handle },
-    fetchPolicy: screenFetchPolicy(),
-  });
-  useRefetchWithRelationship(user, query.refetch);
+function Connections({ user, tab }: { user: ProfileFragment; tab: "followers" | "following" }) {
+  const canRemove = user.isViewer && tab === "followers";
   return (
     <Paged
-      query={query}
-      connection={query.data?.user?.people}
+      query={tab === "followers" ? FollowersDocument : FollowingDocument}
+      variables={{ handle: user.handle }}
+      select={(data) => data.user?.people}
       empty={<Empty title="Nobody yet" />}
       hidden={<Hidden user={user} />}
     >
-      {({ node }) => <PersonRow key={node.id} user={node} />}
+      {({ node }) => (
+        <PersonRow key={node.id} id={node.id}>
+          {canRemove ? (
+            <>
+              <RemoveFollower user={node} label="Remove" />
+              <FollowButton user={node} />
+            </>
+          ) : undefined}
+        </PersonRow>
+      )}
     </Paged>
   );
-}
-
-/** Following and blocking change what the viewer may see of an account. */
-function useRefetchWithRelationship(user: ProfileFragment, refetch: () => Promise<unknown>) {
-  const relationship = `${user.viewerFollowState} ${user.viewerHasBlocked}`;
-  const fetchedWith = useRef(relationship);
-  useEffect(() => {
-    // A failure comes back as the query's `error`.
-    if (fetchedWith.current !== relationship) refetch().catch(() => {});
-    fetchedWith.current = relationship;
-  }, [relationship, refetch]);
 }
 
 function Hidden({ user }: { user: ProfileFragment }) {

@@ -1,19 +1,21 @@
-import { Ban, Repeat2, VolumeX } from "lucide-react";
-import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { Confirm } from "../components/Dialog";
+import { askFirst } from "../components/Dialog";
+import { Choice } from "../components/Form";
 import { Avatar, Name, tint } from "../components/Identity";
 import { FollowButton, useRelationship } from "../components/People";
 import {
   BlockDocument,
   FollowDocument,
   MuteDocument,
+  type PersonFragment,
   type ProfileFragment,
+  RemoveFollowerDocument,
   UnmuteDocument,
 } from "../generated/graphql";
 import { useSession } from "../Session";
-import { languageOf, plural } from "../text";
+import { foldLines, languageOf, plural } from "../text";
 
+const BIO_LINES = 6;
 const monthOf = new Intl.DateTimeFormat("en", { month: "long", year: "numeric" }).format;
 
 export function ProfileHeader({ user }: { user: ProfileFragment }) {
@@ -23,7 +25,6 @@ export function ProfileHeader({ user }: { user: ProfileFragment }) {
       <div className="portrait">
         <Avatar user={user} />
         <div className="buttons">
-          {isSignedIn && !user.isViewer && !user.viewerHasBlocked && <Moderation user={user} />}
           {user.isViewer ? (
             <Link href="/settings" className="button">
               Edit profile
@@ -42,7 +43,7 @@ export function ProfileHeader({ user }: { user: ProfileFragment }) {
       )}
       {user.bio && (
         <p className="post-text" dir="auto" lang={languageOf(user.bio)}>
-          {user.bio}
+          {foldLines(user.bio, BIO_LINES)}
         </p>
       )}
       <ul className="facts">
@@ -51,59 +52,51 @@ export function ProfileHeader({ user }: { user: ProfileFragment }) {
         <li>{plural(user.followingCount, "following", "following")}</li>
         <li>Joined {monthOf(new Date(user.createdAt))}</li>
       </ul>
+      {isSignedIn && !user.isViewer && !user.viewerHasBlocked && <Moderation user={user} />}
     </section>
   );
 }
 
 function Moderation({ user }: { user: ProfileFragment }) {
   const change = useRelationship(user);
-  const [isBlocking, setBlocking] = useState(false);
+  const toggleReposts = () =>
+    change(FollowDocument, {
+      showReposts: !user.viewerShowsReposts,
+      onlyIf: (now) => now.viewerFollowState === "FOLLOWING",
+    });
+  const block = () =>
+    askFirst({
+      title: `Block @${user.handle}?`,
+      detail: "You will stop following each other, and neither of you will see the other’s posts.",
+      action: "Block",
+      act: () => change(BlockDocument),
+    });
   return (
-    <>
+    <div className="buttons quiet">
       {user.viewerFollowState === "FOLLOWING" && (
-        <Switch
-          label="Hide reposts"
-          isOn={!user.viewerShowsReposts}
-          onClick={() => change(FollowDocument, { showReposts: !user.viewerShowsReposts })}
-        >
-          <Repeat2 />
-        </Switch>
+        <Choice
+          label={user.viewerShowsReposts ? "Hide reposts" : "Show reposts"}
+          act={toggleReposts}
+        />
       )}
-      <Switch
-        label="Mute"
-        isOn={user.viewerHasMuted}
-        onClick={() => change(user.viewerHasMuted ? UnmuteDocument : MuteDocument)}
-      >
-        <VolumeX />
-      </Switch>
-      <Switch label="Block" onClick={() => setBlocking(true)}>
-        <Ban />
-      </Switch>
-      {isBlocking && (
-        <Confirm
-          title={`Block @${user.handle}?`}
-          action="Block"
-          onConfirm={() => change(BlockDocument)}
-          onClose={() => setBlocking(false)}
-        >
-          You will stop following each other, and neither of you will see the other’s posts.
-        </Confirm>
-      )}
-    </>
+      <Choice
+        label={user.viewerHasMuted ? "Unmute" : "Mute"}
+        act={() => change(user.viewerHasMuted ? UnmuteDocument : MuteDocument)}
+      />
+      {user.followsViewer && <RemoveFollower user={user} label="Remove follower" />}
+      <Choice label="Block" act={block} />
+    </div>
   );
 }
 
-type SwitchProps = { label: string; isOn?: boolean; onClick: () => void; children: ReactNode };
-
-function Switch({ label, isOn, ...button }: SwitchProps) {
-  return (
-    <button
-      type="button"
-      className="icon-button outlined"
-      title={label}
-      aria-label={label}
-      aria-pressed={isOn}
-      {...button}
-    />
-  );
+export function RemoveFollower({ user, label }: { user: PersonFragment; label: string }) {
+  const change = useRelationship(user);
+  const remove = () =>
+    askFirst({
+      title: `Remove @${user.handle} from your followers?`,
+      detail: "They aren’t told. Unless you protect your posts, they can follow you again.",
+      action: "Remove",
+      act: () => change(RemoveFollowerDocument),
+    });
+  return <Choice label={label} act={remove} />;
 }

@@ -1,6 +1,6 @@
-import { useQuery } from "@apollo/client/react";
 import { SearchX } from "lucide-react";
-import { useSearchParams } from "wouter";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { Paged } from "../components/Paged";
 import { PersonRow } from "../components/People";
 import { Screen, Tabs } from "../components/Screen";
@@ -12,7 +12,7 @@ import {
   SearchPostsDocument,
   type SearchPostsQueryVariables,
 } from "../generated/graphql";
-import { screenFetchPolicy } from "../navigation";
+import { useParameters } from "../navigation";
 import { Post } from "../posts/Post";
 import { useSession } from "../Session";
 
@@ -29,24 +29,24 @@ const OPERATORS = {
 
 export function Search() {
   const { isSignedIn } = useSession();
-  const [parameters, setParameters] = useSearchParams();
+  const parameters = useParameters();
   const query = parameters.get("q")?.trim() ?? "";
   const tab = parameters.get("tab") ?? "latest";
   const onlyFollowing = isSignedIn && parameters.get("scope") === "following";
   const changed = (name: string, value: string) =>
-    new URLSearchParams({ ...Object.fromEntries(parameters), [name]: value });
+    `/search?${new URLSearchParams({ ...Object.fromEntries(parameters), [name]: value })}`;
 
   return (
     <Screen title="Search">
       <div className="search-controls">
-        <SearchBox query={query} pathFor={(typed) => `/search?${changed("q", typed)}`} />
+        <SearchBox query={query} pathFor={(typed) => changed("q", typed)} />
         {isSignedIn && tab !== "people" && (
           <label className="checkbox">
             <input
               type="checkbox"
               checked={onlyFollowing}
               onChange={() =>
-                setParameters(changed("scope", onlyFollowing ? "everyone" : "following"), {
+                navigate(changed("scope", onlyFollowing ? "everyone" : "following"), {
                   replace: true,
                 })
               }
@@ -60,7 +60,7 @@ export function Search() {
           <Tabs
             label="Results"
             tabs={Object.entries(TABS).map(([name, label]) => ({
-              href: `/search?${changed("tab", name)}`,
+              href: changed("tab", name),
               label,
               isCurrent: name === tab,
             }))}
@@ -69,7 +69,8 @@ export function Search() {
             <PeopleResults query={query} />
           ) : (
             <PostResults
-              query={query}
+              peoplePath={changed("tab", "people")}
+              query={inLocalDays(query)}
               scope={onlyFollowing ? "FOLLOWING" : "EVERYONE"}
               order={tab === "top" ? "RELEVANCE" : "NEWEST"}
             />
@@ -82,15 +83,34 @@ export function Search() {
   );
 }
 
-function PostResults(variables: SearchPostsQueryVariables) {
-  const query = useQuery(SearchPostsDocument, { variables, fetchPolicy: screenFetchPolicy() });
+/** The server takes a bare date as a day in UTC. The reader means their own. */
+function inLocalDays(query: string) {
+  const phraseOrDate = /["“”][^"“”]*["“”]|(?<=^|[\s-])(since|until):(\d{4}-\d\d-\d\d)(?=\s|$)/gi;
+  return query.replace(phraseOrDate, (typed, operator?: string, day?: string) => {
+    const midnight = new Date(`${day}T00:00`);
+    // A date that does not exist is left for the server to refuse.
+    if (!operator || midnight.getDate() !== Number(day?.slice(-2))) return typed;
+    if (operator.toLowerCase() === "until") midnight.setDate(midnight.getDate() + 1);
+    return `${operator}:${midnight.toISOString().slice(0, 16)}Z`;
+  });
+}
+
+function PostResults({
+  peoplePath,
+  ...variables
+}: SearchPostsQueryVariables & { peoplePath: string }) {
   return (
     <Paged
-      query={query}
-      connection={query.data?.searchPosts}
+      query={SearchPostsDocument}
+      variables={variables}
+      select={(data) => data.searchPosts}
       empty={
         <Empty title="No posts match" icon={<SearchX />}>
-          Try fewer or different words.
+          Try fewer or different words, or{" "}
+          <Link href={peoplePath} replace>
+            look for people by this name
+          </Link>
+          .
         </Empty>
       }
     >
@@ -100,18 +120,18 @@ function PostResults(variables: SearchPostsQueryVariables) {
 }
 
 function PeopleResults(variables: { query: string }) {
-  const query = useQuery(SearchPeopleDocument, { variables, fetchPolicy: screenFetchPolicy() });
   return (
     <Paged
-      query={query}
-      connection={query.data?.searchUsers}
+      query={SearchPeopleDocument}
+      variables={variables}
+      select={(data) => data.searchUsers}
       empty={
         <Empty title="Nobody matches" icon={<SearchX />}>
           Try the start of a name or a handle.
         </Empty>
       }
     >
-      {({ node }) => <PersonRow key={node.id} user={node} />}
+      {({ node }) => <PersonRow key={node.id} id={node.id} />}
     </Paged>
   );
 }

@@ -1,11 +1,12 @@
-import { useApolloClient, useQuery } from "@apollo/client/react";
+import { useApolloClient } from "@apollo/client/react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
+import { useFresh } from "../api/freshness";
 import { endSession, startSession } from "../api/session";
-import { Confirm } from "../components/Dialog";
+import { askFirst } from "../components/Dialog";
 import { Field, Form } from "../components/Form";
 import { Screen, Tabs } from "../components/Screen";
-import { Unloaded } from "../components/States";
+import { Outdated, Unloaded } from "../components/States";
 import { toast, toastError } from "../components/Toast";
 import {
   ChangePasswordDocument,
@@ -13,13 +14,16 @@ import {
   MeDocument,
   SignOutDocument,
   UpdateProfileDocument,
+  type UpdateProfileInput,
 } from "../generated/graphql";
-import { useViewer } from "../Session";
+import { useSession, useViewer } from "../Session";
 import { NotFound } from "./NotFound";
-import { Blocked, FollowRequests, Muted } from "./SettingsLists";
+import { Blocked, Drafts, FollowRequests, Muted } from "./SettingsLists";
 
+const SIGN_OUT_MS = 1000;
 const TABS = [
   { name: "", label: "Account", Content: Account },
+  { name: "drafts", label: "Drafts", Content: Drafts },
   { name: "requests", label: "Requests", Content: FollowRequests },
   { name: "muted", label: "Muted", Content: Muted },
   { name: "blocked", label: "Blocked", Content: Blocked },
@@ -54,36 +58,43 @@ function Account() {
   );
 }
 
+/** Sends only what was edited, so that it undoes nothing that another device has changed. */
 function ProfileForm() {
-  const query = useQuery(MeDocument);
+  const client = useApolloClient();
+  const query = useFresh(MeDocument, {});
+  const [edits, setEdits] = useState<UpdateProfileInput>({});
   const user = query.data?.viewer?.user;
-  if (!user) return <Unloaded query={query} />;
+  if (!user) return <Unloaded {...query} />;
+  const shown = { ...user, ...edits };
 
-  async function save(value: (name: string) => string) {
-    const input = {
-      displayName: value("displayName") || null,
-      bio: value("bio"),
-      avatarUrl: value("avatarUrl") || null,
-      isProtected: value("isProtected") === "on",
-    };
-    await query.client.mutate({ mutation: UpdateProfileDocument, variables: { input } });
+  // Null puts a field back to its default.
+  const text = (name: "displayName" | "bio" | "avatarUrl") => ({
+    name,
+    value: shown[name] ?? "",
+    onChange: ({ target }: { target: { value: string } }) =>
+      setEdits({ ...edits, [name]: target.value || null }),
+  });
+
+  async function save() {
+    await client.mutate({ mutation: UpdateProfileDocument, variables: { input: edits } });
+    setEdits((latest) => (latest === edits ? {} : latest));
     toast("Your profile is saved.");
   }
 
   return (
     <section className="section">
       <h2>Profile</h2>
+      <Outdated {...query} />
       <Form action="Save profile" onSubmit={save}>
-        <Field label="Name" name="displayName" defaultValue={user.displayName} />
-        <Field label="Bio" name="bio" defaultValue={user.bio} multiline />
-        <Field
-          label="Picture URL"
-          name="avatarUrl"
-          type="url"
-          defaultValue={user.avatarUrl ?? ""}
-        />
+        <Field label="Name" {...text("displayName")} />
+        <Field label="Bio" multiline {...text("bio")} />
+        <Field label="Picture URL" type="url" {...text("avatarUrl")} />
         <label className="checkbox">
-          <input type="checkbox" name="isProtected" defaultChecked={user.isProtected} />
+          <input
+            type="checkbox"
+            checked={!!shown.isProtected}
+            onChange={({ target }) => setEdits({ ...edits, isProtected: target.checked })}
+          />
           Protect my posts: only followers I approve can see them
         </label>
       </Form>
@@ -93,6 +104,7 @@ function ProfileForm() {
 
 function PasswordForm() {
   const client = useApolloClient();
+  const [changes, setChanges] = useState(0);
 
   async function save(value: (name: string) => string) {
     const input = { currentPassword: value("currentPassword"), newPassword: value("newPassword") };
@@ -100,14 +112,15 @@ function PasswordForm() {
       mutation: ChangePasswordDocument,
       variables: { input },
     });
-    if (data) startSession(data.session.token);
+    if (data) startSession(data.session);
+    setChanges(changes + 1);
     toast("Your password is changed, and your other devices are signed out.");
   }
 
   return (
     <section className="section">
       <h2>Password</h2>
-      <Form action="Change password" onSubmit={save}>
+      <Form key={changes} action="Change password" onSubmit={save}>
         <Field
           label="Current password"
           name="currentPassword"
@@ -128,47 +141,51 @@ function PasswordForm() {
 }
 
 function Leaving() {
-  const client = useApolloClient();
-  const [isDeleting, setDeleting] = useState(false);
+  const { account, client, drafts } = useSession();
+  const revoke = (everywhere: boolean) =>
+    client.mutate({ mutation: SignOutDocument, variables: { everywhere } });
 
   function leave() {
     navigate("/");
-    endSession();
+    endSession(account);
   }
-  const signOut = (everywhere: boolean) =>
-    client.mutate({ mutation: SignOutDocument, variables: { everywhere } });
+
+  /** This browser forgets the token soon, even if the server cannot be told. */
+  function signOut() {
+    const patience = new Promise((resolve) => setTimeout(resolve, SIGN_OUT_MS));
+    Promise.race([revoke(false), patience]).then(leave, leave);
+  }
+
   const deleteAccount = () =>
-    client.mutate({ mutation: DeleteAccountDocument }).then(leave, toastError);
+    askFirst({
+      title: "Delete your account?",
+      detail: "Your posts and followers go with it. This can’t be undone.",
+      action: "Delete",
+      act: () =>
+        client.mutate({ mutation: DeleteAccountDocument }).then(() => {
+          drafts.discard(...Object.keys(drafts.all()));
+          leave();
+        }, toastError),
+    });
 
   return (
     <section className="section">
       <h2>Leaving</h2>
       <div className="buttons">
-        {/* This browser forgets the token even if the server cannot be told. */}
-        <button type="button" className="button" onClick={() => signOut(false).then(leave, leave)}>
+        <button type="button" className="button" onClick={signOut}>
           Sign out
         </button>
         <button
           type="button"
           className="button"
-          onClick={() => signOut(true).then(leave, toastError)}
+          onClick={() => revoke(true).then(leave, toastError)}
         >
           Sign out everywhere
         </button>
-        <button type="button" className="button error" onClick={() => setDeleting(true)}>
+        <button type="button" className="button error" onClick={deleteAccount}>
           Delete account
         </button>
       </div>
-      {isDeleting && (
-        <Confirm
-          title="Delete your account?"
-          action="Delete"
-          onConfirm={deleteAccount}
-          onClose={() => setDeleting(false)}
-        >
-          Your posts and followers go with it. This can’t be undone.
-        </Confirm>
-      )}
     </section>
   );
 }

@@ -1,9 +1,10 @@
 import type { TypedDocumentNode } from "@apollo/client";
-import { useQuery } from "@apollo/client/react";
+import { useReactiveVar } from "@apollo/client/react";
 import { Ban, UserRoundCheck, VolumeX } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { Choice } from "../components/Form";
 import { Paged } from "../components/Paged";
-import { PersonRow, useRelationship } from "../components/People";
+import { type Change, PersonRow, useRelationship } from "../components/People";
 import { Empty } from "../components/States";
 import {
   ApproveFollowerDocument,
@@ -12,22 +13,43 @@ import {
   MutedUsersDocument,
   type MutedUsersQuery,
   type MutedUsersQueryVariables,
-  type PersonFragment,
+  type RelationshipFragment,
   RemoveFollowerDocument,
   UnblockDocument,
   UnmuteDocument,
 } from "../generated/graphql";
+import { UnsentPost } from "../posts/UnsentPost";
+import { useSession } from "../Session";
 
-type Choice = {
+type Decision = {
   label: string;
-  outcome: string;
-  mutation: TypedDocumentNode<unknown, { id: string }>;
+  mutation: Change;
+  onlyIf?: (now: RelationshipFragment) => boolean;
+  outcome: (now: RelationshipFragment) => string;
 };
 
+export function Drafts() {
+  const drafts = Object.entries(useReactiveVar(useSession().drafts.all)).sort();
+  if (drafts.length === 0) {
+    return <Empty title="No drafts">What you write stays in this browser until you send it.</Empty>;
+  }
+  return drafts.map(([name, draft]) => <UnsentPost key={name} name={name} draft={draft} />);
+}
+
 export function FollowRequests() {
-  const choices = [
-    { label: "Decline", outcome: "Declined", mutation: RemoveFollowerDocument },
-    { label: "Approve", outcome: "Approved", mutation: ApproveFollowerDocument },
+  const choices: Decision[] = [
+    {
+      label: "Decline",
+      // The same mutation would remove someone who has been approved since.
+      mutation: RemoveFollowerDocument,
+      onlyIf: (now) => !now.followsViewer,
+      outcome: (now) => (now.followsViewer ? "Already approved" : "Declined"),
+    },
+    {
+      label: "Approve",
+      mutation: ApproveFollowerDocument,
+      outcome: (now) => (now.followsViewer ? "Approved" : "No longer asking"),
+    },
   ];
   return (
     <List document={FollowRequestsDocument} choices={choices}>
@@ -42,7 +64,7 @@ export function Muted() {
   return (
     <List
       document={MutedUsersDocument}
-      choices={[{ label: "Unmute", outcome: "Unmuted", mutation: UnmuteDocument }]}
+      choices={[{ label: "Unmute", outcome: () => "Unmuted", mutation: UnmuteDocument }]}
     >
       <Empty title="Nobody is muted" icon={<VolumeX />}>
         Muting keeps someone’s posts out of your timeline.
@@ -55,7 +77,7 @@ export function Blocked() {
   return (
     <List
       document={BlockedUsersDocument}
-      choices={[{ label: "Unblock", outcome: "Unblocked", mutation: UnblockDocument }]}
+      choices={[{ label: "Unblock", outcome: () => "Unblocked", mutation: UnblockDocument }]}
     >
       <Empty title="Nobody is blocked" icon={<Ban />}>
         Blocking hides two accounts from each other.
@@ -66,37 +88,66 @@ export function Blocked() {
 
 type ListProps = {
   document: TypedDocumentNode<MutedUsersQuery, MutedUsersQueryVariables>;
-  choices: Choice[];
+  choices: Decision[];
   children: ReactNode;
 };
 
+type Edge = NonNullable<MutedUsersQuery["viewer"]>["people"]["edges"][number];
+
+/** A decided row stays and says so, which keeps the next one from sliding under the pointer. */
 function List({ document, choices, children: empty }: ListProps) {
-  const query = useQuery(document, { fetchPolicy: "network-only", nextFetchPolicy: "cache-first" });
+  const [decided, setDecided] = useState<{ edge: Edge; position: number; outcome: string }[]>([]);
+  const decisionOn = ({ node }: Edge) => decided.find(({ edge }) => edge.node.id === node.id);
+  const withDecided = (edges: Edge[]) =>
+    decided
+      .toSorted((one, other) => one.position - other.position)
+      .reduce(
+        (rows, { edge, position }) => rows.toSpliced(position, 0, edge),
+        edges.filter((edge) => !decisionOn(edge)),
+      );
   return (
-    <Paged query={query} connection={query.data?.viewer?.people} empty={empty}>
-      {({ node }) => <Row key={node.id} user={node} choices={choices} />}
+    <Paged
+      query={document}
+      variables={{}}
+      select={(data: MutedUsersQuery) => data.viewer?.people}
+      arrange={withDecided}
+      empty={empty}
+    >
+      {(edge, position) => (
+        <Row
+          key={edge.node.id}
+          id={edge.node.id}
+          choices={choices}
+          outcome={decisionOn(edge)?.outcome}
+          onDecided={(outcome) =>
+            setDecided((earlier) => [...earlier, { edge, position, outcome }])
+          }
+        />
+      )}
     </Paged>
   );
 }
 
-/** A decided row stays and says so, which keeps the next one from sliding under the pointer. */
-function Row({ user, choices }: { user: PersonFragment; choices: Choice[] }) {
-  const change = useRelationship(user);
-  const [decided, setDecided] = useState<string>();
+type RowProps = {
+  id: string;
+  choices: Decision[];
+  outcome?: string;
+  onDecided: (outcome: string) => void;
+};
+
+function Row({ id, choices, outcome, onDecided }: RowProps) {
+  const change = useRelationship({ id });
+  async function decide({ mutation, onlyIf, outcome }: Decision) {
+    const now = await change(mutation, { onlyIf });
+    if (now) onDecided(outcome(now));
+  }
   return (
-    <PersonRow user={user}>
-      {decided ? (
-        <output className="context">{decided}</output>
+    <PersonRow id={id}>
+      {outcome ? (
+        <output className="context">{outcome}</output>
       ) : (
-        choices.map(({ label, outcome, mutation }) => (
-          <button
-            key={label}
-            type="button"
-            className="button"
-            onClick={async () => (await change(mutation)) && setDecided(outcome)}
-          >
-            {label}
-          </button>
+        choices.map((choice) => (
+          <Choice key={choice.label} label={choice.label} act={() => decide(choice)} />
         ))
       )}
     </PersonRow>

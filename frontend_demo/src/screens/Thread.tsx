@@ -1,15 +1,16 @@
-import { useApolloClient, useQuery } from "@apollo/client/react";
 import { EyeOff } from "lucide-react";
 import { useEffect } from "react";
 import { Redirect } from "wouter";
+import { useFresh } from "../api/freshness";
 import { Paged } from "../components/Paged";
 import { Screen } from "../components/Screen";
-import { Empty, Unloaded } from "../components/States";
+import { Empty, Outdated, Unloaded } from "../components/States";
+import { toast } from "../components/Toast";
 import { RepliesDocument, ThreadDocument } from "../generated/graphql";
-import { postPath, screenFetchPolicy } from "../navigation";
+import { postPath } from "../navigation";
+import { isReturning } from "../place";
 import { Composer } from "../posts/Composer";
 import { useDeletedIds } from "../posts/deleted";
-import { publish } from "../posts/mutations";
 import { Post } from "../posts/Post";
 import { useSession } from "../Session";
 
@@ -22,21 +23,18 @@ export function Thread({ id }: { id: string }) {
 }
 
 function Conversation({ id }: { id: string }) {
-  const client = useApolloClient();
-  const { isSignedIn } = useSession();
-  const options = { variables: { id }, fetchPolicy: screenFetchPolicy() } as const;
-  const thread = useQuery(ThreadDocument, options);
-  const replies = useQuery(RepliesDocument, options);
+  const { isSignedIn, drafts } = useSession();
+  const thread = useFresh(ThreadDocument, { id });
   const isDeleted = useDeletedIds().has(id);
   const post = thread.data?.node?.__typename === "Post" ? thread.data.node : undefined;
 
   const hasAncestors = !!post?.ancestors.length;
   useEffect(() => {
-    if (hasAncestors)
+    if (hasAncestors && !isReturning())
       document.querySelector("[data-place=subject]")?.scrollIntoView({ block: "nearest" });
   }, [hasAncestors]);
 
-  if (!thread.data) return <Unloaded query={thread} />;
+  if (!thread.data) return <Unloaded {...thread} />;
   if (!post || isDeleted) {
     return (
       <Empty title="This post isn’t available" icon={<EyeOff />}>
@@ -47,23 +45,24 @@ function Conversation({ id }: { id: string }) {
   if (post.repostOf) return <Redirect to={postPath(post.repostOf.id)} replace />;
   return (
     <>
+      <Outdated {...thread} />
       {post.ancestors.map((ancestor) => (
         <Post key={ancestor.id} id={ancestor.id} place="ancestor" />
       ))}
       <Post id={id} place="subject" />
       {isSignedIn && (
         <Composer
-          name={`Thread ${id}`}
+          name={`reply ${id}`}
+          target={{ replyToId: id }}
           prompt="Write your reply"
           action="Reply"
-          onSubmit={(draft) => publish(client, { ...draft, replyToId: id })}
+          onSubmit={async (name) => (await drafts.send(name)) && toast("Your reply was sent.")}
         />
       )}
       <Paged
-        query={replies}
-        connection={
-          replies.data?.node?.__typename === "Post" ? replies.data.node.replies : undefined
-        }
+        query={RepliesDocument}
+        variables={{ id }}
+        select={({ node }) => (node?.__typename === "Post" ? node.replies : null)}
         empty={<p className="ending">No replies yet.</p>}
       >
         {({ node }) => <Post key={node.id} id={node.id} place="reply" />}

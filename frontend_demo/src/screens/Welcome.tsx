@@ -1,20 +1,21 @@
 import { useApolloClient, useQuery } from "@apollo/client/react";
 import { useEffect, useState } from "react";
-import { Link, Redirect, useSearchParams } from "wouter";
+import { Link, Redirect } from "wouter";
 import { type ClientConfig, type Credentials, fetchConfig } from "../api/server";
 import { startSession } from "../api/session";
 import { Field, Form } from "../components/Form";
 import { Avatar, Name } from "../components/Identity";
-import { useTitle } from "../components/Screen";
+import { SessionEnding, useTitle } from "../components/Screen";
 import { toastError } from "../components/Toast";
 import { DemoAccountDocument, SignInDocument, SignUpDocument } from "../generated/graphql";
 import logo from "../logo.svg";
+import { useParameters } from "../navigation";
 import { useSession } from "../Session";
 
 export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
   const client = useApolloClient();
   const { isSignedIn } = useSession();
-  const [parameters] = useSearchParams();
+  const parameters = useParameters();
   const [config, setConfig] = useState<ClientConfig>();
   useEffect(() => void fetchConfig().then(setConfig), []);
   useTitle(mode === "sign-in" ? "Sign in" : "Sign up");
@@ -26,13 +27,13 @@ export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
 
   async function signIn(input: Credentials) {
     const { data } = await client.mutate({ mutation: SignInDocument, variables: { input } });
-    if (data) startSession(data.session.token);
+    if (data) startSession(data.session);
   }
 
   async function signUp(value: (name: string) => string) {
     const input = { ...credentials(value), displayName: value("displayName") || null };
     const { data } = await client.mutate({ mutation: SignUpDocument, variables: { input } });
-    if (data) startSession(data.session.token);
+    if (data) startSession(data.session);
   }
 
   return (
@@ -47,6 +48,7 @@ export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
       {mode === "sign-in" ? (
         <section className="entrance" key={mode}>
           <h1>Sign in</h1>
+          <SessionEnding />
           {!!config?.demoAccounts.length && (
             <fieldset className="demo-accounts">
               <legend>
@@ -74,7 +76,7 @@ export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
       ) : (
         <section className="entrance" key={mode}>
           <h1>Create an account</h1>
-          <Form action="Sign up" onSubmit={signUp}>
+          <Form action="Sign up" unique="handle" onSubmit={signUp}>
             <Field {...HANDLE} hint="Up to 30 of A–Z, 0–9 and _" />
             <Field
               label="Name"

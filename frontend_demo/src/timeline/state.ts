@@ -1,10 +1,7 @@
-// Which posts the home screen shows, as pure functions of pages and events. Events come at least
+// Which posts a timeline shows, as pure functions of pages and events. Events come at least
 // once and in any order, so everything here is keyed and sorted by id.
 
-export type Arrival = { id: string; idempotencyKey: string | null };
-export type Page = { posts: Arrival[]; next: string | null };
-/** The viewer's own post, shown before the server has confirmed it. */
-export type Draft = { idempotencyKey: string; text: string; error?: unknown };
+export type Page = { posts: { id: string }[]; next: string | null };
 
 export type TimelineState = {
   ids: ReadonlySet<string>;
@@ -12,7 +9,6 @@ export type TimelineState = {
   waiting: ReadonlySet<string>;
   /** Remembered, since a page that was already on its way may still hold them. */
   removed: ReadonlySet<string>;
-  drafts: Draft[];
   /** The oldest id that pages have reached. Below it the stream alone would leave gaps. */
   floor: string;
   next: string | null;
@@ -22,7 +18,6 @@ export const EMPTY: TimelineState = {
   ids: new Set(),
   waiting: new Set(),
   removed: new Set(),
-  drafts: [],
   floor: "",
   next: null,
 };
@@ -37,7 +32,7 @@ export function shownIds({ ids, waiting, floor }: TimelineState) {
 export function withPage(state: TimelineState, { posts, next }: Page): TimelineState {
   const kept = posts.map(({ id }) => id).filter((id) => !state.removed.has(id));
   return {
-    ...withoutDrafts(state, posts),
+    ...state,
     ids: new Set([...state.ids, ...kept]),
     floor: next ? (posts.at(-1)?.id ?? state.floor) : "",
     next,
@@ -46,21 +41,20 @@ export function withPage(state: TimelineState, { posts, next }: Page): TimelineS
 
 /** Starts again from fresh pages. With `holdNew`, whatever is above the reader's posts waits. */
 export function restarted(state: TimelineState, pages: Page[], holdNew: boolean): TimelineState {
-  const fresh = pages.reduce(withPage, { ...EMPTY, drafts: state.drafts });
+  const fresh = pages.reduce(withPage, EMPTY);
   const top = shownIds(state)[0];
   const above = [...fresh.ids].filter((id) => top && id > top);
   const keepsPlace = holdNew && above.length < fresh.ids.size;
   return keepsPlace ? { ...fresh, waiting: new Set(above) } : fresh;
 }
 
-export function withPost(state: TimelineState, post: Arrival, hold: boolean): TimelineState {
-  const isDraft = state.drafts.some((draft) => draft.idempotencyKey === post.idempotencyKey);
-  const waits = hold && !isDraft && !state.ids.has(post.id) && post.id >= state.floor;
+export function withPost(state: TimelineState, id: string, hold: boolean): TimelineState {
+  const waits = hold && !state.ids.has(id) && id >= state.floor;
   return {
-    ...withoutDrafts(state, [post]),
-    ids: new Set(state.ids).add(post.id),
-    waiting: waits ? new Set(state.waiting).add(post.id) : state.waiting,
-    removed: without(state.removed, post.id),
+    ...state,
+    ids: new Set(state.ids).add(id),
+    waiting: waits ? new Set(state.waiting).add(id) : state.waiting,
+    removed: without(state.removed, id),
   };
 }
 
@@ -71,14 +65,6 @@ export function withoutPost(state: TimelineState, id: string): TimelineState {
     waiting: without(state.waiting, id),
     removed: new Set(state.removed).add(id),
   };
-}
-
-export function withoutDrafts(
-  state: TimelineState,
-  posts: Pick<Arrival, "idempotencyKey">[],
-): TimelineState {
-  const keys = new Set(posts.map((post) => post.idempotencyKey));
-  return { ...state, drafts: state.drafts.filter((draft) => !keys.has(draft.idempotencyKey)) };
 }
 
 function without(ids: ReadonlySet<string>, id: string) {

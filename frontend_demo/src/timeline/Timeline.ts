@@ -1,20 +1,19 @@
-// Keeps the home timeline current for a whole session: pages, then the stream from their cursor.
+// Keeps a timeline current: pages, then the stream from their cursor.
 import { type ApolloClient, makeVar } from "@apollo/client";
 import { concatMap, defer, map, repeat, retry, tap, timer } from "rxjs";
 import {
-  CreatePostDocument,
   HomeTimelineDocument,
   HomeTimelineEventsDocument,
   type HomeTimelineEventsSubscription,
+  type PostOrRepostFragment,
 } from "../generated/graphql";
+import type { Drafts } from "../posts/Drafts";
 import { markDeleted } from "../posts/deleted";
 import {
-  type Draft,
   EMPTY,
   type Page,
   restarted,
   type TimelineState,
-  withoutDrafts,
   withoutPost,
   withPage,
   withPost,
@@ -26,19 +25,31 @@ const RETRY_MS = 3000;
 // A rebuilt cache resets every client at once.
 const RESET_SPREAD_MS = 500;
 
-export class HomeTimeline {
+type Reader = { account: string | null; client: ApolloClient; drafts: Drafts };
+type Status = {
+  isLoaded: boolean;
+  connection: "connecting" | "live" | "reconnecting";
+  /** Why the pages could not be read. */
+  error?: unknown;
+};
+
+export class Timeline {
   readonly state = makeVar(EMPTY);
-  readonly firstPage = makeVar<{ isLoaded: boolean; error?: unknown }>({ isLoaded: false });
+  readonly status = makeVar<Status>({ isLoaded: false, connection: "connecting" });
   private readerIsAtTop = true;
 
-  constructor(private readonly client: ApolloClient) {}
+  /** `onGap` is called after a reset or a drop, when more than this timeline may have changed. */
+  constructor(
+    private readonly reader: Reader,
+    private readonly onGap = () => {},
+  ) {}
 
   /** Runs until the function that it returns is called. */
   follow() {
     const running = defer(() => this.reload())
       .pipe(
+        tap({ error: (error) => this.report({ error, connection: "reconnecting" }) }),
         concatMap((since) => this.events(since)),
-        tap({ error: (error) => this.firstPage({ ...this.firstPage(), error }) }),
         retry({ delay: RETRY_MS }),
         repeat({ delay: () => timer(Math.random() * RESET_SPREAD_MS) }),
       )
@@ -59,27 +70,11 @@ export class HomeTimeline {
       this.update((state) => ({ ...state, waiting: new Set() }));
   }
 
-  /** Shows the draft at once. Its key makes it safe to send again, and matches it with its echo. */
-  async send({ text, idempotencyKey }: Draft) {
-    const draft = { text, idempotencyKey };
-    this.discard(draft);
-    this.update((state) => ({ ...state, drafts: [draft, ...state.drafts] }));
-    try {
-      const { data } = await this.client.mutate({
-        mutation: CreatePostDocument,
-        variables: { input: draft },
-      });
-      if (data) this.update((state) => withPost(state, data.createPost.post, false));
-    } catch (error) {
-      this.update((state) => ({
-        ...state,
-        drafts: state.drafts.map((held) => (held === draft ? { ...draft, error } : held)),
-      }));
-    }
-  }
-
-  discard(draft: Draft) {
-    this.update((state) => withoutDrafts(state, [draft]));
+  /** Sends a draft that belongs here, and shows the post without waiting for its echo. */
+  async send(name: string) {
+    const post = await this.reader.drafts.send(name);
+    if (post) this.add(post);
+    return post;
   }
 
   private async reload() {
@@ -92,12 +87,12 @@ export class HomeTimeline {
       page = await this.fetchPage(page.next);
     }
     this.update((state) => restarted(state, pages, !this.readerIsAtTop));
-    this.firstPage({ isLoaded: true });
+    this.report({ isLoaded: true, error: undefined });
     return first.liveCursor;
   }
 
   private async fetchPage(after: string | null) {
-    const { data } = await this.client.query({
+    const { data } = await this.reader.client.query({
       query: HomeTimelineDocument,
       variables: { after },
       fetchPolicy: "network-only",
@@ -105,26 +100,46 @@ export class HomeTimeline {
     if (!data?.homeTimeline) throw new Error("The server sent no timeline.");
     const { edges, pageInfo, liveCursor } = data.homeTimeline;
     const next = pageInfo.hasNextPage ? pageInfo.endCursor : null;
-    return { posts: edges.map(({ node }) => node), next, liveCursor };
+    const posts = edges.map(({ node }) => node);
+    this.reader.drafts.settle(posts);
+    return { posts, next, liveCursor };
   }
 
   /** Ends after a reset, and fails when resuming cannot help. Either way, pages come next. */
   private events(since: string) {
-    return this.client.subscribe({ query: HomeTimelineEventsDocument, variables: { since } }).pipe(
-      map(({ data, error }) => {
-        if (error) throw error;
-        return data?.homeTimelineEvents;
-      }),
-    );
+    const onLive = (isLive: boolean) => {
+      if (isLive && this.status().connection === "reconnecting") this.onGap();
+      this.report({ connection: isLive ? "live" : "reconnecting" });
+    };
+    return this.reader.client
+      .subscribe({ query: HomeTimelineEventsDocument, variables: { since }, context: { onLive } })
+      .pipe(
+        map(({ data, error }) => {
+          if (error) throw error;
+          return data?.homeTimelineEvents;
+        }),
+      );
   }
 
   private apply(event: HomeTimelineEventsSubscription["homeTimelineEvents"] | undefined) {
     if (event?.__typename === "PostAdded") {
-      this.update((state) => withPost(state, event.edge.node, !this.readerIsAtTop));
+      this.add(event.edge.node);
+    } else if (event?.__typename === "TimelineReset") {
+      this.onGap();
     } else if (event?.__typename === "PostRemoved") {
       if (event.reason === "DELETED") markDeleted(event.postId);
       this.update((state) => withoutPost(state, event.postId));
     }
+  }
+
+  private add(post: PostOrRepostFragment) {
+    const isNews = post.author.id !== this.reader.account;
+    this.reader.drafts.settle([post]);
+    this.update((state) => withPost(state, post.id, isNews && !this.readerIsAtTop));
+  }
+
+  private report(change: Partial<Status>) {
+    this.status({ ...this.status(), ...change });
   }
 
   private update(change: (state: TimelineState) => TimelineState) {

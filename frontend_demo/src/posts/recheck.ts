@@ -1,0 +1,57 @@
+// No stream says that a post in a search or on a profile was liked, or has left the viewer's reach.
+// So the posts in the window are read again every few seconds, in one request.
+import { type ApolloClient, gql } from "@apollo/client";
+import { useApolloClient } from "@apollo/client/react";
+import { print } from "graphql";
+import { delay, fromEvent, merge } from "rxjs";
+import { polls, useEach } from "../api/freshness";
+import { PostOrRepostFragmentDoc } from "../generated/graphql";
+import { wishes } from "./reactions";
+
+// Always this many, so that the server compiles one document. Spare ones are skipped.
+const SLOTS = Array.from({ length: 16 }, (_, slot) => `p${slot}`);
+const RECHECK = gql`
+  query Recheck(${SLOTS.map((slot) => `$${slot}: ID! = "", $has_${slot}: Boolean! = false`).join()}) {
+    ${SLOTS.map((slot) => `${slot}: node(id: $${slot}) @include(if: $has_${slot}) { ...PostOrRepost }`).join()}
+  }
+  ${print(PostOrRepostFragmentDoc)}
+`;
+// Back shows the home timeline without reading it.
+const moments = merge(polls, fromEvent(window, "popstate").pipe(delay(100)));
+
+export function useRecheckedPosts() {
+  const client = useApolloClient();
+  // The next one is soon, and lists report their own failures.
+  useEach(moments, () => recheck(client).catch(() => {}));
+}
+
+async function recheck(client: ApolloClient) {
+  const ids = idsInWindow().slice(0, SLOTS.length);
+  if (ids.length === 0) return;
+  const variables = Object.fromEntries(
+    ids.flatMap((id, slot) => [
+      [`p${slot}`, id],
+      [`has_p${slot}`, true],
+    ]),
+  );
+  const wishesBefore = wishes();
+  const { data } = await client.query<Record<string, unknown>>({
+    query: RECHECK,
+    variables,
+    fetchPolicy: "no-cache",
+  });
+  // An answer that crossed with a like may be from before it.
+  if (!data || wishes() !== wishesBefore) return;
+  client.writeQuery({ query: RECHECK, variables, data });
+  for (const [slot, id] of ids.entries()) {
+    if (!data[`p${slot}`])
+      client.cache.evict({ id: client.cache.identify({ __typename: "Post", id }) });
+  }
+}
+
+function idsInWindow() {
+  return [...document.querySelectorAll<HTMLElement>(".post[data-id]")].flatMap((post) => {
+    const { top, bottom } = post.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight ? (post.dataset.id ?? []) : [];
+  });
+}
