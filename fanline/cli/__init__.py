@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fanline.base.errors import FanlineError
-from fanline.cli import imports, local, parts, search, status, timelines
+from fanline.cli import imports, local, parts, restore, search, status, timelines
 
 app = typer.Typer(
     help="The home timeline of a social product, as a service.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (local, parts, imports, timelines, search, status):
+for module in (local, parts, imports, timelines, restore, search, status):
     app.add_typer(module.commands)
 
 

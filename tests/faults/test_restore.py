@@ -3,9 +3,23 @@
 import asyncio
 import subprocess
 
+from sqlalchemy import text
+
+from fanline.settings import Settings
+from fanline.stores.postgres.revisions import migrate
+from fanline.stores.postgres.sequences import skip_lost_ids
+from fanline.stores.services import open_database
 from tests.support.crowd import crowd_of
 from tests.support.deployment import stores, together
 from tests.support.people import refusal
+
+NEXT_ACCOUNT_IDS = text("SELECT nextval('users_id_seq') FROM generate_series(1, 100)")
+
+
+async def new_list(person):
+    return (await person.get('mutation { createList(name: "Friends") { list { id } } }'))["list"][
+        "id"
+    ]
 
 
 async def test_a_restored_backup_is_served_as_it_was():
@@ -27,6 +41,7 @@ async def test_a_restored_backup_is_served_as_it_was():
             await star.post("After the backup")
             await ann.mute(star)
             latecomer = await crowd.newcomer()
+            lost_ids = [latecomer.id, await new_list(latecomer)]
             await deployment.drained()
             for person in (*crowd.people, latecomer):
                 await person.home()
@@ -38,11 +53,37 @@ async def test_a_restored_backup_is_served_as_it_was():
             await run("pg_restore", "--no-owner", "--exit-on-error", f"--dbname={url}", dump)
             await run("vacuumdb", "--analyze", "--quiet", url)
             deployment.use_database(url)
-            assert (await deployment.command("cache", "reset")).returncode == 0
+            assert (await deployment.command("restored")).returncode == 0
             await together(*(part.start for part in deployment.parts))
 
             assert (await refusal(latecomer.page())).code == "UNAUTHENTICATED"
+            successor = await crowd.newcomer()
+            await new_list(successor)
+            for lost_id in lost_ids:
+                assert (
+                    await successor.get("query ($id: ID!) { node(id: $id) { id } }", id=lost_id)
+                    is None
+                )
+            await successor.follow(star)
+            await ann.follow(successor)
+            post = await successor.post("My id is long")
+            await deployment.drained()
+            assert (await ann.home())[0] == post
+            await ann.unfollow(successor)
             async with crowd.busy():
                 await crowd.progress()
             await crowd.check()
             assert (await deployment.command("verify")).returncode == 0
+
+
+async def test_restoring_one_backup_twice_gives_no_id_twice(create_database):
+    ids = []
+    for _ in range(2):
+        async with open_database(Settings(database_url=create_database())) as database:
+            await migrate(database)
+            async with database.write() as connection:
+                await skip_lost_ids(connection)
+                ids += await connection.scalars(NEXT_ACCOUNT_IDS)
+    assert ids == sorted(set(ids))
+    assert len(ids) == 200
+    assert ids[-1] < 2**53
