@@ -11,6 +11,12 @@ class Post:
     author: int
     parent: "Post | None" = None
     original: "Post | None" = None
+    tags: frozenset = frozenset()
+
+    @property
+    def first(self):
+        """Of its conversation."""
+        return self.parent.first if self.parent else self
 
     @property
     def milliseconds(self):
@@ -29,8 +35,12 @@ class Reference:
     protected: set = field(default_factory=set)
     suspended: set = field(default_factory=set)
     deleted: set = field(default_factory=set)
+    followed_tags: set = field(default_factory=set)
+    members: set = field(default_factory=set)
+    """(list, account)."""
 
     def is_active(self, account):
+        """A visitor, who is None, always is."""
         return account not in self.suspended | self.deleted
 
     def has_block(self, one, other):
@@ -48,8 +58,36 @@ class Reference:
             and (post.original is None or self.can_see(viewer, post.original))
         )
 
-    def timeline(self, viewer):
-        admitted = [post for post in self.posts.values() if self._admits(viewer, post)]
+    def feed(self, viewer, kind, subject=None):
+        """The ids, newest first. The subject is a tag, an account, a first post or a list."""
+        visible = [post for post in self.posts.values() if self.can_see(viewer, post)]
+        heard = [post for post in visible if (viewer, post.author) not in self.mutes]
+        public = [
+            post
+            for post in heard
+            if not (post.parent or post.original or post.author in self.protected)
+        ]
+        match kind:
+            case "home":
+                followed = {followee for follower, followee in self.follows if follower == viewer}
+                tags = {tag for account, tag in self.followed_tags if account == viewer}
+                posts = self._circle(viewer, followed | {viewer}, heard)
+                posts += [post for post in public if post.tags & tags]
+            case "public":
+                posts = public
+            case "tag":
+                posts = [post for post in public if subject in post.tags]
+            case "user":
+                posts = [post for post in visible if post.author == subject]
+            case "conversation":
+                posts = [post for post in heard if post.parent and post.first.id == subject]
+            case "list":
+                members = {account for list_id, account in self.members if list_id == subject}
+                posts = self._circle(viewer, members, heard)
+        return sorted({post.id for post in posts}, reverse=True)
+
+    def _circle(self, viewer, circle, heard):
+        admitted = [post for post in heard if self._admits(viewer, circle, post)]
 
         def is_repeat(post):
             return post.original and any(
@@ -59,16 +97,14 @@ class Reference:
                 for earlier in admitted
             )
 
-        return sorted((post.id for post in admitted if not is_repeat(post)), reverse=True)
+        return [post for post in admitted if not is_repeat(post)]
 
-    def _admits(self, viewer, post):
-        if post.author != viewer and (viewer, post.author) not in self.follows:
-            return False
-        if not self.can_see(viewer, post) or (viewer, post.author) in self.mutes:
+    def _admits(self, viewer, circle, post):
+        if post.author not in circle:
             return False
         if post.parent and post.author != viewer:
             addressee = post.parent.author
-            if addressee not in (viewer, post.author) and (viewer, addressee) not in self.follows:
+            if addressee != viewer and addressee not in circle:
                 return False
             if (viewer, addressee) in self.mutes or self.has_block(viewer, addressee):
                 return False
@@ -114,6 +150,7 @@ class Reference:
         self.mutes = {pair for pair in self.mutes if account not in pair}
         self.blocks = {pair for pair in self.blocks if account not in pair}
         self.likes = {like for like in self.likes if like[0] != account}
+        self.members = {pair for pair in self.members if pair[1] != account}
 
     def post_counts(self, post):
         return (

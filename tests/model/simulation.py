@@ -1,27 +1,34 @@
 """Applies each action to the real system and to the reference, and compares the two."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import AsyncMock, patch
 
 import pytest
 
 from fanline.base.errors import Forbidden, NotFound
-from fanline.feeds.definition import defined_timeline
+from fanline.feeds.definitions import defined_feed
 from fanline.model.details import load_details
-from fanline.model.events import Consumer
+from fanline.model.topics import TopicKind
 from fanline.model.viewpoint import Viewpoint
-from fanline.stores import event_log
+from fanline.stores import batches, event_log
 from fanline.stores.cache import keys
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.system_state import start_generation
-from fanline.usecases import follows, likes, mutes_and_blocks, reposts
+from fanline.usecases import follows, likes, lists, mutes_and_blocks, reposts, tags
 from fanline.usecases.accounts import update_profile
+from fanline.usecases.consumers import replay
 from fanline.usecases.erasure import delete_account
 from fanline.usecases.external import set_suspended
 from fanline.usecases.post_deletion import delete_post
-from fanline.workers.events import dispatchers
 from tests.model.reference import Post, Reference
 from tests.model.subscriber import Subscriber
 
+# With `public` before `pg_catalog` in the search path, these are PostgreSQL's clock.
+SET_CLOCK = [
+    f"""CREATE OR REPLACE FUNCTION public.{name}() RETURNS timestamptz LANGUAGE sql
+        RETURN pg_catalog.{name}() + interval '{{seconds}} s'"""
+    for name in ("clock_timestamp", "statement_timestamp", "now")
+]
 _NEXT_POST_ID = """
     CREATE OR REPLACE FUNCTION next_post_id(is_repost boolean) RETURNS bigint LANGUAGE sql
     RETURN real_next_post_id(is_repost) - (CAST({hours_ago} AS bigint) * 3600000 << 21)
@@ -32,7 +39,9 @@ FIRST_HOURS_AGO = 1000
 class Simulation:
     def __init__(self, world, hub):
         self.world, self.services, self.hub = world, world.services, hub
-        self.subscribers = {}
+        self.subscribers = []
+        self.lists = {}
+        self.clock_seconds = 0
         self.reference = Reference()
         self.accounts = []
         self.every_post = []
@@ -42,17 +51,31 @@ class Simulation:
         await self.world.empty()
         now = datetime.now(UTC)
         await ensure_partitions(
-            self.services.database, [now - timedelta(days) for days in (21, 42)]
+            self.services.database, [now - timedelta(days) for days in (21, 42, 63)]
         )
         await self.pass_hours(0)
         self.accounts = [await self.world.account(f"person{number}") for number in range(people)]
         for account in self.accounts:
-            self.subscribers[account] = Subscriber(self.world, self.hub, account)
-            await self.subscribers[account].sign_in()
+            self.lists[account] = await lists.create_list(self.services, account, "mine")
+
+    async def watch(self, account, kind, subject=None):
+        self.subscribers.append(Subscriber(self.world, self.hub, account, kind, subject))
+        await self.subscribers[-1].sign_in()
+
+    def watchers(self):
+        return [each for each in self.subscribers if self.reference.is_active(each.account)]
+
+    def expected(self, watcher):
+        return self.reference.feed(watcher.account, watcher.kind, watcher.subject)
 
     async def stop(self):
-        for subscriber in self.subscribers.values():
+        for subscriber in self.subscribers:
             subscriber.drop()
+
+    async def step_clock(self, seconds):
+        self.clock_seconds += seconds
+        for statement in SET_CLOCK:
+            await self.world.sql(statement.format(seconds=self.clock_seconds))
 
     async def pass_hours(self, hours):
         self.hours_ago -= hours
@@ -73,15 +96,19 @@ class Simulation:
         self.reference.posts[post.id] = post
         self.every_post.append(post)
 
-    async def post(self, author, parent=None, quoted=None):
+    async def post(self, author, parent=None, quoted=None, tags=()):
         refusal = (parent and self._hidden(author, parent)) or (
             quoted and self._hidden(author, quoted)
         )
         writing = self.world.post(
-            author, reply_to_id=parent and parent.id, quote_of_id=quoted and quoted.id
+            author,
+            " ".join(["hello", *(f"#{tag.upper()}" for tag in tags)]),
+            reply_to_id=parent and parent.id,
+            quote_of_id=quoted and quoted.id,
         )
         if post_id := await self._attempt(writing, refusal):
-            self._remember(Post(post_id, author, parent=parent and (parent.original or parent)))
+            parent = parent and (parent.original or parent)
+            self._remember(Post(post_id, author, parent, tags=frozenset(tags)))
             # Immediate: no worker has run.
             assert post_id in await self.world.timeline(author)
 
@@ -135,12 +162,28 @@ class Simulation:
             "unblock": (mutes_and_blocks.unblock, lambda *pair: reference.blocks.discard(pair)),
         }[verb]
         refusal = None
-        if not reference.is_active(target):
+        works_on_suspended = verb not in ("follow", "approve", "mute")
+        if target in reference.deleted or not (reference.is_active(target) or works_on_suspended):
             refusal = NotFound
         elif verb == "follow" and reference.has_block(actor, target):
             refusal = Forbidden
         if await self._attempt(use_case(self.services, actor, target, *extra), refusal):
             in_reference(actor, target, *extra)
+
+    async def toggle_tag(self, account, tag):
+        self.reference.followed_tags ^= {(account, tag)}
+        is_followed = (account, tag) in self.reference.followed_tags
+        await (tags.follow_tag if is_followed else tags.unfollow_tag)(self.services, account, tag)
+
+    async def toggle_member(self, owner, account):
+        list_id = self.lists[owner]
+        if (list_id, account) in self.reference.members:
+            change, refusal = lists.remove_from_list, None
+        else:
+            change = lists.add_to_list
+            refusal = None if self.reference.is_active(account) else NotFound
+        if await self._attempt(change(self.services, owner, list_id, account), refusal):
+            self.reference.members ^= {(list_id, account)}
 
     async def toggle_protection(self, account):
         self.reference.protected ^= {account}
@@ -157,8 +200,10 @@ class Simulation:
         self.reference.delete_account(account)
 
     async def evict(self, account, post):
-        kinds = (keys.home_list, keys.author_list, keys.account)
-        evicted = [kinds[account % 3](account), *([keys.post(post.id)] if post else [])]
+        topics = [kind.of(account if kind is TopicKind.AUTHOR else 0) for kind in TopicKind]
+        own = [keys.home_list(account), keys.account(account), keys.relationships(account)]
+        candidates = [*own, keys.account_list(self.lists[account]), *map(keys.topic_list, topics)]
+        evicted = [*candidates[len(self.every_post) % 3 :: 3], keys.post(post.id)]
         await self.world.cache_redis.delete(*evicted)
 
     async def reset_cache(self):
@@ -166,66 +211,85 @@ class Simulation:
             await start_generation(connection)
         await self.services.state.refresh()
 
-    async def run_job(self, pick, *, again):
-        """Handles one outbox entry out of its turn, or one that was handled before."""
-        candidates = await self.world.sql(
-            "SELECT id, consumer FROM outbox WHERE consumer <> 'search'"
-            " AND (finished_at IS NOT NULL) = :again ORDER BY id DESC",
-            again=again,
-        )
-        if candidates:
-            entry_id, consumer = candidates[pick % len(candidates)]
+    async def run_batch(self, pick, *, is_announced):
+        """Workers claim all that waits, in small batches, and only one of them gets to finish."""
+        database, dispatchers = self.services.database, self.world.dispatchers()
+        await event_log.append_pending(database)
+        for name, dispatcher in dispatchers.items():
+            size = min(dispatcher.consumer.batch_size, 1 + pick % 3)
+            while await batches.claim_new(database, name, dispatcher.consumer.kind_names, size):
+                pass
+        if waiting := await self.world.sql(
+            "SELECT id, consumer, is_replay FROM batches WHERE consumer = ANY(:names) ORDER BY -id",
+            names=list(dispatchers),
+        ):
+            batch_id, name, is_replay = waiting[pick % len(waiting)]
             await self.world.sql(
-                "UPDATE outbox SET finished_at = NULL, attempts = 0, due_at = now() WHERE id = :id",
-                id=entry_id,
+                "UPDATE batches SET due_at = '-infinity' WHERE id = :id", id=batch_id
             )
-            await dispatchers(self.services)[Consumer(consumer)].run_these([entry_id])
+            queue = self.services.queue
+            with patch.object(queue, "announce", queue.announce if is_announced else AsyncMock()):
+                await dispatchers[name].run_due(is_replay=is_replay)
 
-    async def replay_recent_events(self):
-        times = await self.world.sql("SELECT created_at FROM outbox ORDER BY id DESC LIMIT 30")
-        await event_log.replay(self.services.database, times[-1].created_at)
+    async def replay_recent_events(self, count=30):
+        [(since,)] = await self.world.sql(
+            "SELECT min(created_at) FROM events WHERE position > (SELECT head FROM log_state) - :count",
+            count=count,
+        )
+        consumers = [each.consumer for each in self.world.dispatchers().values()]
+        await replay(self.services, consumers, since)
 
-    async def listen(self, account, updates, *, then_drop):
-        subscriber = self.subscribers[account]
-        await subscriber.connect()
+    async def drain(self):
+        await self.world.sql("UPDATE batches SET due_at = '-infinity'")
+        await self.world.drain()
+
+    async def listen(self, watcher, updates, *, then_drop):
+        await watcher.connect()
         await self.hub.settle()
-        subscriber.read(updates)
+        watcher.read(updates)
         if then_drop:
-            subscriber.drop()
+            watcher.drop()
 
     async def check_streams(self):
         """Pages plus the events since equal fresh pages."""
-        await self.world.drain()
-        for account in filter(self.reference.is_active, self.accounts):
-            subscriber = self.subscribers[account]
-            await subscriber.catch_up()
-            assert sorted(subscriber.held, reverse=True) == self.reference.timeline(account)
+        await self.drain()
+        await self.hub.settle()
+        for watcher in self.watchers():
+            await watcher.catch_up()
+            assert sorted(watcher.held, reverse=True) == self.expected(watcher), watcher.key
 
     async def check_now(self, viewer, page_size):
-        """Before the outbox drains a page may lack new posts, but shows nothing hidden."""
-        served = await self.world.timeline(viewer, page_size)
-        assert served == sorted(set(served), reverse=True)
+        """Before the workers catch up a page may lack new posts, but shows nothing hidden."""
         reference = self.reference
-        assert all(reference.can_see(viewer, reference.posts[post_id]) for post_id in served)
         visible = await Viewpoint(self.services, viewer).visible_posts(
             [post.id for post in self.every_post]
         )
         assert set(visible) == {p.id for p in self.every_post if reference.can_see(viewer, p)}
-        unfinished = await self.world.sql(
-            "SELECT 1 FROM outbox WHERE finished_at IS NULL AND event ->> 'kind' IN"
-            " ('PostCreated', 'AccountErasureDue') AND consumer <> 'search'"
-        )
-        if not unfinished:
-            assert served == reference.timeline(viewer)
+        unfinished = await self.world.sql("""
+            SELECT kind FROM pending_events UNION SELECT kind FROM events, consumers
+            WHERE name IN ('timeline', 'upkeep') AND (position > claimed OR EXISTS (
+                SELECT FROM batches WHERE consumer = name AND NOT is_replay
+                AND position BETWEEN first_position AND last_position
+            ))
+        """)
+        for watcher in self.watchers():
+            if watcher.account == viewer:
+                served = await watcher.pages(page_size)
+                assert served == sorted(set(served), reverse=True), watcher.key
+                assert set(served) <= set(visible), watcher.key
+                # Only home waits for a fan-out.
+                awaited = {"AccountErasureDue", "PostCreated" if watcher.kind == "home" else None}
+                if awaited.isdisjoint(row.kind for row in unfinished):
+                    assert served == self.expected(watcher), watcher.key
 
     async def check_everything(self, page_size):
-        await self.world.drain()
+        await self.drain()
         reference = self.reference
-        for viewer in filter(reference.is_active, self.accounts):
-            expected = reference.timeline(viewer)
-            assert await self.world.timeline(viewer, page_size) == expected
-            assert await self._walk_backwards(viewer, page_size) == expected
-            assert await defined_timeline(self.services.database, viewer) == expected
+        for watcher in self.watchers():
+            expected, key = self.expected(watcher), watcher.key
+            assert await watcher.pages(page_size) == expected, key
+            assert await self._walk_backwards(watcher, page_size) == expected, key
+            assert await defined_feed(self.services.database, watcher.account or 0, key) == expected
         present = [account for account in self.accounts if account not in reference.deleted]
         details = await load_details(self.services, None, list(reference.posts), present)
         for post in reference.posts.values():
@@ -233,13 +297,13 @@ class Simulation:
         for account in present:
             assert details.account(account)[:3] == reference.account_counts(account)
 
-    async def _walk_backwards(self, viewer, page_size):
-        ids, has_previous = [], True
-        while has_previous:
-            page = await self.world.page(
-                viewer, page_size, before=ids[0] if ids else None, backwards=True, look_behind=True
-            )
+    async def _walk_backwards(self, watcher, page_size):
+        ids, window = [], {"backwards": True, "look_behind": True}
+        while page := await self.world.page(
+            watcher.account, page_size, watcher.key, before=ids[0] if ids else None, **window
+        ):
             assert page.has_next == bool(ids)
             ids = [post.id for post in page.posts] + ids
-            has_previous = page.has_previous
+            if not page.has_previous:
+                break
         return ids

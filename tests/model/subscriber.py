@@ -1,29 +1,45 @@
-"""A client that keeps its whole timeline up to date from pages and the stream."""
+"""A client that keeps one whole feed up to date from pages and the stream."""
 
-from fanline.base.errors import Unauthenticated
-from fanline.feeds.live.changes import Added, Removed, Reset
+from fanline.base.errors import NotFound, Unauthenticated
+from fanline.base.ids import global_list_id, global_post_id, global_user_id
+from fanline.feeds.kinds import read_key
+from fanline.feeds.live.stream import Added, Removed, Reset
 from fanline.usecases.sessions import authenticate, create_session
+
+_SPELLINGS = {"user": global_user_id, "conversation": global_post_id, "list": global_list_id}
 
 
 class Subscriber:
-    def __init__(self, world, hub, account):
+    def __init__(self, world, hub, account, kind, subject=None):
         self.world, self.hub, self.account = world, hub, account
+        self.kind, self.subject = kind, subject
+        self.key = kind if subject is None else f"{kind}:{_SPELLINGS.get(kind, str)(subject)}"
         self.caller = self.stream = self.position = None
         self.held = set()
 
     async def sign_in(self):
-        session = await create_session(self.world.services, self.account)
-        self.caller = await authenticate(self.world.services, f"Bearer {session.token}")
+        session = self.account and await create_session(self.world.services, self.account)
+        self.caller = await authenticate(self.world.services, session and f"Bearer {session.token}")
+
+    async def pages(self, page_size=20):
+        """A feed that cannot be read holds nothing."""
+        return await self.world.timeline(self.account, page_size, self.key) or []
 
     async def load_pages(self):
-        self.position = (await self.world.page(self.account, 1)).position
-        self.held = set(await self.world.timeline(self.account))
+        page = await self.world.page(self.account, 1, self.key)
+        self.position = page and page.position
+        self.held = set(await self.pages())
 
     async def connect(self):
         if self.position is None:
             await self.load_pages()
-        if self.stream is None:
-            self.stream = await self.hub.subscribe(self.caller, self.position)
+        if self.position and self.stream is None:
+            try:
+                self.stream = await self.hub.subscribe(
+                    self.caller, read_key(self.key), self.position
+                )
+            except NotFound:
+                self.position, self.held = None, set()
 
     def drop(self):
         if self.stream:
@@ -49,11 +65,11 @@ class Subscriber:
 
     async def catch_up(self):
         """With nothing else going on, one reset at most may be needed."""
-        await self.hub.settle()
         for _ in range(3):
             await self.connect()
             while self.read(50):
                 pass
-            if self.stream:
+            if self.stream or not await self.world.page(self.account, 1, self.key):
+                self.held = self.held if self.stream else set()
                 return
         raise AssertionError("the stream keeps ending")

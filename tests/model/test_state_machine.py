@@ -11,19 +11,26 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from fanline.base.text.tags import tag_id
+from fanline.feeds.feed import Feed
+from fanline.feeds.kinds import KINDS
+from fanline.feeds.kinds.user import UserFeed
 from fanline.feeds.live.hub import open_hub
+from fanline.model.topics import TopicKind
 from fanline.stores.postgres.revisions import migrate
 from fanline.stores.services import open_database
-from tests.model.simulation import Simulation
+from tests.model.simulation import SET_CLOCK, Simulation
 
 PEOPLE = 5
 HOURS_LATER = [0, 4, 7]
-EXAMPLES = int(os.environ.get("FANLINE_MODEL_EXAMPLES", "8"))
+TAGS = ["cats", "猫"]
+EXAMPLES = int(os.environ.get("FANLINE_MODEL_EXAMPLES", "5"))
 
 person = st.integers(0, PEOPLE - 1)
 other = st.integers(1, PEOPLE - 1)
 recent = st.integers(0, 7)
 page_size = st.integers(1, 7)
+tag = st.sampled_from(TAGS)
 
 
 class Timelines(RuleBasedStateMachine):
@@ -56,10 +63,14 @@ class Timelines(RuleBasedStateMachine):
     def start(self, graph):
         self.run(self.simulation.start(PEOPLE))
         for number in range(PEOPLE):
-            self.post(number, 1)
+            self.post(number, 1, [TAGS[number % 2]])
+            self.toggle_tag(number, graph.choice(TAGS))
             for distance in range(1, PEOPLE):
                 if graph.random() < 0.6:
                     self.follow(number, distance, None)
+                if number < 2 and graph.random() < 0.6:
+                    self.toggle_member(number, number + distance)
+        self.watch_every_kind()
         # A history to begin with, so that even a short run has something to hide and to repeat.
         for _ in range(3):
             crowd = [(graph.randrange(PEOPLE), graph.choice(HOURS_LATER)) for _ in range(3)]
@@ -67,14 +78,56 @@ class Timelines(RuleBasedStateMachine):
             self.reply_or_quote(graph.randrange(PEOPLE), graph.randrange(8), "parent")
         self.check_streams()
 
-    @rule(who=person, count=st.integers(1, 5))
-    def post(self, who, count):
+    def watch_every_kind(self):
+        """Everyone's home, and two feeds of each other kind."""
+        simulation = self.simulation
+        people, first = simulation.accounts, simulation.every_post[0].id
+        for watching in [
+            *[(each, "home") for each in people],
+            *[(each, "list", simulation.lists[each]) for each in people[:2]],
+            *[(each, "public") for each in (people[2], None)],
+            *[(people[3], "tag", TAGS[0]), (people[0], "tag", TAGS[1])],
+            *[(each, "user", people[1]) for each in (people[4], people[2])],
+            *[(each, "conversation", first) for each in people[3:]],
+        ]:
+            self.run(simulation.watch(*watching))
+        for number in range(PEOPLE):
+            self.join_the_first_conversation(number, number)
+
+    @rule(who=person, count=st.integers(1, 5), tags=st.sets(tag))
+    def post(self, who, count, tags=()):
         for _ in range(count):
-            self.run(self.simulation.post(self.active(who)))
+            self.run(self.simulation.post(self.active(who), tags=sorted(tags)))
 
     @rule(who=person, age=recent, kind=st.sampled_from(["parent", "parent", "quoted"]))
     def reply_or_quote(self, who, age, kind):
-        self.run(self.simulation.post(self.active(who), **{kind: self.recent_post(age)}))
+        target = {kind: self.recent_post(age)}
+        self.run(self.simulation.post(self.active(who), tags=TAGS[: age % 2], **target))
+
+    @rule(who=person, age=recent)
+    def join_the_first_conversation(self, who, age):
+        parent = self.recent_post(
+            age, only=lambda post: post.first is self.simulation.every_post[0]
+        )
+        self.run(self.simulation.post(self.active(who), parent))
+
+    @rule(age=recent)
+    def delete_from_the_first_conversation(self, age):
+        post = self.recent_post(age, only=lambda post: post.first is self.simulation.every_post[0])
+        self.run(self.simulation.delete_post(post))
+
+    @rule(who=person, tag=tag)
+    def toggle_tag(self, who, tag):
+        self.run(self.simulation.toggle_tag(self.active(who), tag))
+
+    @rule(owner=st.integers(0, 1), whom=person)
+    def toggle_member(self, owner, whom):
+        member = self.simulation.accounts[whom % PEOPLE]
+        self.run(self.simulation.toggle_member(self.active(owner), member))
+
+    @rule(seconds=st.sampled_from([-4, -3600, -7 * 3600, 60]))
+    def step_clock(self, seconds):
+        self.run(self.simulation.step_clock(seconds))
 
     @rule(age=recent)
     def delete_post(self, age):
@@ -110,9 +163,18 @@ class Timelines(RuleBasedStateMachine):
 
     @rule(who=person, whom=other, verb=st.sampled_from(["mute", "block", "unfollow", "remove"]))
     def step_away(self, who, whom, verb):
-        self.run(self.simulation.world.drain())
+        self.run(self.simulation.drain())
         self.run(self.simulation.relate(verb, *self.pair(who, whom)))
         self.read(who, 20)
+
+    @rule(whom=person, verb=st.sampled_from(["mute", "block"]))
+    def everyone_turns_away(self, whom, verb):
+        target = self.active(whom)
+        for account in sorted({self.active(number) for number in range(PEOPLE)} - {target}):
+            self.run(self.simulation.relate(verb, account, target))
+        self.check_streams()
+        for account in sorted({self.active(number) for number in range(PEOPLE)} - {target}):
+            self.run(self.simulation.relate(f"un{verb}", account, target))
 
     @rule(who=person, verb=st.sampled_from(["approve", "unmute", "unblock"]))
     def make_peace_with_everyone(self, who, verb):
@@ -129,10 +191,10 @@ class Timelines(RuleBasedStateMachine):
             for member in crowd:
                 self.run(self.simulation.relate(verb, member, author, *extra))
             self.run(self.simulation.post(author))
-            self.run(self.simulation.world.drain())
+            self.run(self.simulation.drain())
             self.run(self.simulation.world.timeline(loyal_fan))
             self.run(self.simulation.post(author))
-        self.run(self.simulation.world.drain())
+        self.run(self.simulation.drain())
         self.run(self.simulation.check_now(loyal_fan, 5))
 
     @rule(who=person)
@@ -158,10 +220,12 @@ class Timelines(RuleBasedStateMachine):
         else:
             self.run(self.simulation.reset_cache())
 
-    @rule(picks=st.lists(recent, min_size=1, max_size=4), again=st.booleans())
-    def run_jobs_out_of_order(self, picks, again):
-        for pick in picks:
-            self.run(self.simulation.run_job(pick, again=again))
+    @rule(picks=st.lists(st.tuples(recent, st.booleans()), min_size=1, max_size=4), again=recent)
+    def run_batches_out_of_order(self, picks, again):
+        if again > 4:
+            self.run(self.simulation.replay_recent_events(again))
+        for pick, is_announced in picks:
+            self.run(self.simulation.run_batch(pick, is_announced=is_announced))
 
     @rule(who=person, size=page_size)
     def read(self, who, size):
@@ -171,9 +235,10 @@ class Timelines(RuleBasedStateMachine):
     def check_everything(self, size):
         self.run(self.simulation.check_everything(size))
 
-    @rule(who=person, updates=st.integers(0, 3), then_drop=st.booleans())
-    def listen(self, who, updates, then_drop):
-        self.run(self.simulation.listen(self.active(who), updates, then_drop=then_drop))
+    @rule(start=st.integers(0, 2), updates=st.integers(0, 3), then_drop=st.booleans())
+    def listen(self, start, updates, then_drop):
+        for watcher in self.simulation.watchers()[start::3]:
+            self.run(self.simulation.listen(watcher, updates, then_drop=then_drop))
 
     @rule()
     def check_streams(self):
@@ -188,12 +253,23 @@ class Timelines(RuleBasedStateMachine):
             self.check_streams()
         finally:
             self.run(self.simulation.stop())
+            self.run(self.simulation.step_clock(-self.simulation.clock_seconds))
 
 
 @pytest.fixture(scope="module")
 async def database_with_a_clock(create_database, make_settings):
-    """A database of its own, since the simulation dates posts by replacing `next_post_id`."""
+    """A database of its own, since the simulation replaces its clock and `next_post_id`."""
     url = create_database()
+    async with (
+        open_database(make_settings(database_url=url)) as database,
+        database.write() as connection,
+    ):
+        name = url.rpartition("/")[2]
+        await connection.exec_driver_sql(
+            f"ALTER DATABASE {name} SET search_path = public, pg_catalog"
+        )
+        for statement in SET_CLOCK:
+            await connection.exec_driver_sql(statement.format(seconds=0))
     async with open_database(make_settings(database_url=url)) as database:
         await migrate(database)
         async with database.write() as connection:
@@ -208,18 +284,48 @@ async def database_with_a_clock(create_database, make_settings):
     [(3, 3), (3, 12), (0, 4), (1000, 6)],
     ids=["hybrid-tiny", "hybrid", "pull", "push"],
 )
-async def test_every_history_gives_the_models_timelines(
+async def test_every_history_gives_the_models_feeds(
     make_world, database_with_a_clock, threshold, cap
 ):
     world = await make_world(
         database_url=database_with_a_clock, celebrity_threshold=threshold, timeline_cap=cap
     )
+    await search(world, threshold * 100 + cap, EXAMPLES)
+
+
+PLANTED_BUGS = {
+    "home": (
+        "topics",
+        lambda feed: {TopicKind.AUTHOR: {feed.viewer.viewer_id, *feed.viewer.following}},
+    ),
+    "public": ("holds", lambda feed, post, loaded: post.topics[-1] == "everyone:0"),
+    "tag": ("topics", lambda feed: {TopicKind.TAG: [tag_id(TAGS[0])]}),
+    "user": ("accepts", Feed.accepts),
+    "conversation": ("accepts", UserFeed.accepts),
+    "list": ("hides_repeats", False),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_a_planted_bug_is_caught(make_world, database_with_a_clock, monkeypatch, kind):
+    monkeypatch.setattr(KINDS[kind], *PLANTED_BUGS[kind])
+    world = await make_world(database_url=database_with_a_clock, timeline_cap=6)
+    with pytest.raises(AssertionError, match=f"^{kind}"):
+        await search(world, 1, examples=30)
+
+
+async def search(world, number, examples):
     loop = asyncio.get_running_loop()
 
-    @seed(threshold * 100 + cap)
+    @seed(number)
     def machine():
         return Timelines(world, hub, loop)
 
-    search = settings(max_examples=EXAMPLES, stateful_step_count=50, phases=[Phase.generate])
+    options = settings(
+        max_examples=examples,
+        stateful_step_count=50,
+        phases=[Phase.generate],
+        report_multiple_bugs=False,
+    )
     async with open_hub(world.services) as hub:
-        await asyncio.to_thread(run_state_machine_as_test, machine, settings=search)
+        await asyncio.to_thread(run_state_machine_as_test, machine, settings=options)
