@@ -1,7 +1,12 @@
 import structlog
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.servers", "tests.support.world", "tests.support.api"]
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.world",
+    "tests.support.api",
+    "tests.support.clock",
+]
 
 # The default renderer takes a second over each traceback.
 structlog.configure(

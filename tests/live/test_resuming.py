@@ -1,21 +1,28 @@
 """Nothing falls between a page and the stream, between connections, or into an outage."""
 
 import asyncio
+from unittest.mock import AsyncMock, patch
 
 import pytest
 from sqlalchemy import text
 
 from fanline.base.errors import ServiceUnavailable, Unauthenticated
+from fanline.feeds.fanout import TIMELINE
+from fanline.feeds.feed import Feed
 from fanline.feeds.live import hub, opening
 from fanline.model.events import PostCreated
 from fanline.model.posts import POSTS
 from fanline.model.topics import topics_of_post
+from fanline.stores import batches, event_log
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.stores.system_state import start_generation
+from fanline.usecases.external import set_suspended
 from fanline.usecases.mutes_and_blocks import block
 from fanline.usecases.post_deletion import delete_post
+from fanline.usecases.reposts import repost
 from fanline.usecases.sessions import sign_out
 from fanline.usecases.transactions import transaction
+from tests.support.clock import set_clock
 
 
 async def test_what_was_missed_comes_first_and_only_as_it_stands_now(scene):
@@ -218,3 +225,64 @@ async def test_a_database_outage_in_the_middle_of_an_event_loses_nothing(scene, 
 
     assert await phone.hear() == [("added", post)]
     assert not failures
+
+
+async def test_strangers_events_cost_a_resume_nothing(scene, monkeypatch):
+    reader, ann = await scene.reader_and("ann")
+    phone = await scene.phone(reader, connected=False)
+    for stranger in await scene.world.accounts("eve fay gus"):
+        await scene.world.post(stranger)
+        await set_suspended(scene.services, stranger, True)
+    post = await scene.world.post(ann)
+    await scene.settle()
+
+    monkeypatch.setattr(event_log, "read_at", read_at := AsyncMock(wraps=event_log.read_at))
+    assert await phone.resume() == [("added", post), "caught up"]
+    assert [len(call.args[1]) for call in read_at.call_args_list] == [1]
+
+
+async def test_many_reposts_of_one_post_are_each_judged_a_few_times(scene, monkeypatch):
+    reader, stranger = await scene.world.accounts("reader stranger")
+    crowd = await scene.world.accounts(" ".join(f"fan{number}" for number in range(30)))
+    await scene.follow(reader, *crowd)
+    original = await scene.world.post(stranger)
+    await scene.settle()
+    phone = await scene.phone(reader, connected=False)
+    made = [(await repost(scene.services, fan, original))[1] for fan in crowd]
+    await scene.settle()
+
+    with patch.object(Feed, "admits", autospec=True, side_effect=Feed.admits) as admits:
+        await phone.resume()
+    assert phone.posts == {made[0]}
+    assert admits.call_count < 3 * len(crowd)
+
+
+async def test_a_cursor_does_not_pass_a_batch_that_another_has_overtaken(scene):
+    reader, ann = await scene.reader_and("ann")
+    phone, database = await scene.phone(reader), scene.services.database
+    slow = await scene.world.post(ann)
+    await event_log.append_pending(database)
+    await batches.claim_new(database, "timeline", TIMELINE.kind_names, 100)
+    quick = await scene.world.post(ann)
+    assert await phone.hear() == [("added", quick)]
+
+    phone.drop()
+    await scene.world.sql("UPDATE batches SET due_at = now()")
+    await scene.settle()
+    assert ("added", slow) in await phone.resume()
+
+
+async def test_a_post_arrives_after_the_databases_clock_has_stepped_back(
+    make_scene, database_with_a_clock
+):
+    scene = await make_scene(database_url=database_with_a_clock)
+    reader, ann = await scene.reader_and("ann")
+    await scene.world.post(ann)
+    await scene.settle()
+    phone = await scene.phone(reader, connected=False)
+    await set_clock(scene.world, -4)
+    post = await scene.world.post(ann)
+    await scene.settle()
+    await set_clock(scene.world, 0)
+
+    assert await phone.resume() == [("added", post), "caught up"]

@@ -22,17 +22,8 @@ from fanline.usecases.external import set_suspended
 from fanline.usecases.post_deletion import delete_post
 from tests.model.reference import Post, Reference
 from tests.model.subscriber import Subscriber
+from tests.support.clock import date_posts, set_clock
 
-# With `public` before `pg_catalog` in the search path, these are PostgreSQL's clock.
-SET_CLOCK = [
-    f"""CREATE OR REPLACE FUNCTION public.{name}() RETURNS timestamptz LANGUAGE sql
-        RETURN pg_catalog.{name}() + interval '{{seconds}} s'"""
-    for name in ("clock_timestamp", "statement_timestamp", "now")
-]
-_NEXT_POST_ID = """
-    CREATE OR REPLACE FUNCTION next_post_id(is_repost boolean) RETURNS bigint LANGUAGE sql
-    RETURN real_next_post_id(is_repost) - (CAST({hours_ago} AS bigint) * 3600000 << 21)
-"""
 FIRST_HOURS_AGO = 1000
 
 
@@ -74,12 +65,11 @@ class Simulation:
 
     async def step_clock(self, seconds):
         self.clock_seconds += seconds
-        for statement in SET_CLOCK:
-            await self.world.sql(statement.format(seconds=self.clock_seconds))
+        await set_clock(self.world, self.clock_seconds)
 
     async def pass_hours(self, hours):
         self.hours_ago -= hours
-        await self.world.sql(_NEXT_POST_ID.format(hours_ago=self.hours_ago))
+        await date_posts(self.world, self.hours_ago)
 
     async def _attempt(self, action, refusal=None):
         """Runs the action, which has to be refused if and only if the reference says so."""
@@ -233,7 +223,7 @@ class Simulation:
 
     async def replay_recent_events(self, count=30):
         [(since,)] = await self.world.sql(
-            "SELECT min(created_at) FROM events WHERE position > (SELECT head FROM log_state) - :count",
+            "SELECT min(created_at) FROM events, log_state WHERE position > head - :count",
             count=count,
         )
         consumers = [each.consumer for each in self.world.dispatchers().values()]

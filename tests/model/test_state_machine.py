@@ -17,9 +17,7 @@ from fanline.feeds.kinds import KINDS
 from fanline.feeds.kinds.user import UserFeed
 from fanline.feeds.live.hub import open_hub
 from fanline.model.topics import TopicKind
-from fanline.stores.postgres.revisions import migrate
-from fanline.stores.services import open_database
-from tests.model.simulation import SET_CLOCK, Simulation
+from tests.model.simulation import Simulation
 
 PEOPLE = 5
 HOURS_LATER = [0, 4, 7]
@@ -254,29 +252,6 @@ class Timelines(RuleBasedStateMachine):
         finally:
             self.run(self.simulation.stop())
             self.run(self.simulation.step_clock(-self.simulation.clock_seconds))
-
-
-@pytest.fixture(scope="module")
-async def database_with_a_clock(create_database, make_settings):
-    """A database of its own, since the simulation replaces its clock and `next_post_id`."""
-    url = create_database()
-    async with (
-        open_database(make_settings(database_url=url)) as database,
-        database.write() as connection,
-    ):
-        name = url.rpartition("/")[2]
-        await connection.exec_driver_sql(
-            f"ALTER DATABASE {name} SET search_path = public, pg_catalog"
-        )
-        for statement in SET_CLOCK:
-            await connection.exec_driver_sql(statement.format(seconds=0))
-    async with open_database(make_settings(database_url=url)) as database:
-        await migrate(database)
-        async with database.write() as connection:
-            await connection.exec_driver_sql(
-                "ALTER FUNCTION next_post_id RENAME TO real_next_post_id"
-            )
-    return url
 
 
 @pytest.mark.parametrize(

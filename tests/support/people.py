@@ -10,6 +10,14 @@ query ($first: Int, $after: String, $last: Int, $before: String) {
     edges { cursor node { id text author { handle } repostOf { id text } } }
   }
 }"""
+FEED = """
+query ($feed: FeedKey!, $first: Int, $after: String, $last: Int, $before: String) {
+  timeline(feed: $feed, first: $first, after: $after, last: $last, before: $before) {
+    liveCursor
+    pageInfo { hasNextPage hasPreviousPage startCursor endCursor }
+    edges { cursor node { id } }
+  }
+}"""
 
 
 def nodes(connection, field="id"):
@@ -64,6 +72,19 @@ class Client:
     async def read_user(self, person, fields="id"):
         query = "query ($id: ID!) { node(id: $id) { ... on User { FIELDS } } }"
         return await self.get(query.replace("FIELDS", fields), id=person.id)
+
+    async def feed_page(self, key, **arguments):
+        return await self.get(FEED, feed=key, **arguments)
+
+    async def feed(self, key, page_size=20):
+        """The ids of a whole feed, or None if it cannot be read."""
+        ids, after = [], None
+        while page := await self.feed_page(key, first=page_size, after=after):
+            ids += nodes(page)
+            if not page["pageInfo"]["hasNextPage"]:
+                return ids
+            after = page["pageInfo"]["endCursor"]
+        return None
 
     async def on_post(self, mutation, post_id, fields="__typename"):
         query = f"mutation ($id: ID!) {{ {mutation}(postId: $id) {{ {fields} }} }}"
@@ -134,6 +155,20 @@ class Person(Client):
 
     async def unblock(self, person):
         await self.on_user("unblock", person)
+
+    async def follow_tag(self, tag, mutation="followTag"):
+        query = f"mutation ($t: String!) {{ {mutation}(tag: $t) {{ viewer {{ followedTags }} }} }}"
+        return (await self.get(query, t=tag))["viewer"]["followedTags"]
+
+    async def create_list(self, name, *members):
+        query = "mutation ($name: String!) { createList(name: $name) { list { id } } }"
+        list_id = (await self.get(query, name=name))["list"]["id"]
+        for member in members:
+            await self.on_list("addToList", list_id, member)
+        return list_id
+
+    async def on_list(self, mutation, list_id, person):
+        await self.on_user(mutation, person, arguments=f'listId: "{list_id}"')
 
     async def update_profile(self, **changes):
         query = """mutation ($input: UpdateProfileInput!) {
