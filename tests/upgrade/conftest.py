@@ -42,9 +42,9 @@ def read_lines(name):
     return [json.loads(line) for line in (FOLDER / name).read_text("utf-8").splitlines()]
 
 
-async def migrate_to(url, revision=None):
+async def migrate_to(url, revision=None, report=print):
     async with open_database(Settings(database_url=url)) as database:
-        await migrate(database, up_to=revision)
+        await migrate(database, report, up_to=revision)
 
 
 @asynccontextmanager

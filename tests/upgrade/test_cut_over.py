@@ -1,6 +1,7 @@
 """The moment at which one release's processes have to stop, and the next takes over their work."""
 
 import asyncio
+import time
 
 import asyncpg
 import msgspec
@@ -36,8 +37,10 @@ async def test_release_1_runs_until_the_long_steps_are_over_and_then_only_fails(
         for statement in RELEASED_STATEMENTS:
             await connection.execute(statement)
 
+        started = time.monotonic()
         await migrate_to(url)
 
+        assert time.monotonic() - started > 2, "Its last poll lets it serve from the cache so long"
         for statement in RELEASED_STATEMENTS:
             with pytest.raises(asyncpg.UndefinedTableError):
                 await connection.execute(statement)

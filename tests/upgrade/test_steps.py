@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from fanline.base.text.tags import tag_id
 from fanline.migrations.steps import BATCH
 from tests.support.deployment import until
@@ -22,13 +24,21 @@ _TAGGED = "SELECT post_id FROM post_tags WHERE tag_id = $1 ORDER BY 1"
 _IS_WAITING = "SELECT count(*) FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
+@pytest.fixture
+async def url(restore):
+    """With no trace of a process, so that migrating waits for none."""
+    url = await restore()
+    async with connected(url) as connection:
+        await connection.execute("DELETE FROM cache_nodes")
+    return url
+
+
 async def free_ids(connection, count):
     first = await connection.fetchval("SELECT min(id) FROM posts") - 2 * count
     return range(first, first + 2 * count, 2)
 
 
-async def test_a_killed_backfill_goes_on_where_it_was_and_shows_progress(restore):
-    url = await restore()
+async def test_a_killed_backfill_goes_on_where_it_was_and_shows_progress(url):
     async with connected(url) as connection:
         ids = await free_ids(connection, BATCH + 10)
         await connection.execute(_POST, ids, "#many", None)
@@ -55,8 +65,7 @@ async def test_a_killed_backfill_goes_on_where_it_was_and_shows_progress(restore
         assert [*ids[1:]] == [row[0] for row in await connection.fetch(_TAGGED, tag_id("many"))]
 
 
-async def test_what_the_release_writes_behind_the_backfill_is_caught_up_on(restore):
-    url = await restore()
+async def test_what_the_release_writes_behind_the_backfill_is_caught_up_on(url):
     async with connected(url) as connection:
         deleted, tagged, reply, deep_reply = await free_ids(connection, 4)
         await connection.execute(_POST, [deleted], "#late", None)
@@ -78,3 +87,20 @@ async def test_what_the_release_writes_behind_the_backfill_is_caught_up_on(resto
         assert await connection.fetchval(mentions, tagged) == '{"bob": 2}'
         roots = "SELECT root_id FROM replies WHERE post_id = ANY($1)"
         assert await connection.fetch(roots, [reply, deep_reply]) == [(tagged,), (tagged,)]
+
+
+async def test_a_revision_gives_way_to_writers_while_it_waits_for_a_long_transaction(url):
+    async with connected(url) as importing, connected(url) as posting:
+        imported, posted = await free_ids(posting, 2)
+        lines = []
+        async with importing.transaction():
+            await importing.execute(_POST, [imported], "#patient", None)
+            migrating = asyncio.create_task(migrate_to(url, report=lines.append))
+            await until(lambda: importing.fetchval(_IS_WAITING), "the revision to wait")
+
+            await posting.execute(_POST, [posted], "#patient", None, timeout=30)
+
+            await until(lambda: any("long transaction" in line for line in lines), "its report")
+        await migrating
+
+        assert await posting.fetch(_TAGGED, tag_id("patient")) == [(imported,), (posted,)]
