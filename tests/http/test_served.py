@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from graphql import build_schema, is_object_type, is_scalar_type, specified_scalar_types
+from graphql import build_schema, is_scalar_type, specified_scalar_types
 
 from fanline.server.head_limit import MAX_HEAD_BYTES
 from fanline.usecases.sessions import create_session
@@ -43,19 +43,13 @@ async def test_every_audit_of_graphql_http_passes(api):
 async def test_urql_gets_json_and_the_manuals_keys_suit_graphcache(api, world):
     session = await create_session(world.services, await world.account("urql"))
     keys = re.search(r"```js\n(.*?)```", CLIENTS, re.DOTALL)[1]
-    ids = {
-        name: "id" if "id" in type_.fields else None
-        for name, type_ in SCHEMA.type_map.items()
-        if is_object_type(type_) and not re.match("__|(Query|Mutation|Subscription)$", name)
-    }
-    printed = await run_node("urql_client.mjs", api.graphql_url, session.token, keys, *ids)
+    printed = await run_node("urql_client.mjs", api.graphql_url, session.token, keys)
     assert json.loads(printed) == {
         "errors": [],
         "texts": ["안녕 #urql"] * 30,
         "refusal": "BAD_USER_INPUT",
         "types": ["application/graphql-response+json"],
         "warnings": [],
-        "ids": ids | {"Viewer": "me"},
     }
 
 

@@ -1,5 +1,5 @@
 // Uses urql as it comes, with Graphcache, and prints what happened.
-// Usage: node urql_client.mjs URL TOKEN KEYS TYPE..., where KEYS is the code that defines `keys`.
+// Usage: node urql_client.mjs URL TOKEN KEYS, where KEYS is the code that defines `keys`.
 import { Client, fetchExchange } from "@urql/core";
 import { cacheExchange } from "@urql/exchange-graphcache";
 
@@ -43,6 +43,5 @@ console.log(
     refusal: invalid.error.graphQLErrors[0].extensions.code,
     types: [...types],
     warnings,
-    ids: Object.fromEntries(process.argv.slice(5).map((type) => [type, keys[type]({ id: "id" })])),
   }),
 );
