@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import strawberry
 
+from fanline.usecases.sessions import Caller
+
 if TYPE_CHECKING:
     from fanline.schema.posts import Post, PostConnection
     from fanline.schema.users import UserConnection
@@ -51,6 +53,8 @@ class NestedFields(Protocol):
 class HasNestedFields(Protocol):
     @property
     def nested(self) -> NestedFields: ...
+    @property
+    def caller(self) -> Caller: ...
 
 
 NestedInfo = strawberry.Info[HasNestedFields, None]

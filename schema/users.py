@@ -75,6 +75,10 @@ class User(Node, Presented[AccountRecord]):
         "Whether followers need approval, and only they see the account's posts.",
         lambda user: user.is_protected,
     )
+    is_suspended: bool = _user.fixed(
+        "Whether `setSuspended` has hidden the account. Lookups and lists leave such a one out.",
+        lambda user: user.is_suspended,
+    )
     created_at: DateTime = _user.fixed(
         "When the account was made.", lambda user: DateTime(user.created_at)
     )
@@ -108,6 +112,13 @@ class User(Node, Presented[AccountRecord]):
     viewer_has_blocked: bool = _user.detail(
         "Whether the viewer blocks this account.", lambda details, id_: details.has("blocked", id_)
     )
+
+    @resolver(
+        "The user's id in your application. "
+        "Null except for the service key, as itself or acting for a user."
+    )
+    def external_id(self, info: NestedInfo) -> str | None:
+        return self.record.external_id if info.context.caller.has_service_key else None
 
     @resolver(f"The account's posts and reposts, newest first. {_WHEN_NULL}")
     async def posts(

@@ -152,3 +152,26 @@ async def test_the_backend_protects_an_account(api):
 
     await upsert(api, "ann", isProtected=False)
     assert await bob.read_post(post)
+
+
+async def test_only_the_service_key_reads_external_ids(api):
+    ann, bob = await api.people("ann", "bob")
+    post = await ann.post("hello")
+
+    for client in api.service, api.acting_as("bob"):
+        assert await client.read_post(post, "author { externalId }") == {
+            "author": {"externalId": "ann"}
+        }
+    for client in ann, bob, api.visitor:
+        assert await client.read_post(post, "author { externalId }") == {
+            "author": {"externalId": None}
+        }
+
+
+async def test_the_backend_sees_whom_it_has_suspended(api):
+    ann = await api.person("ann")
+    look_up = '{ userByExternalId(externalId: "ann") { isSuspended } }'
+
+    for suspended in True, False:
+        await api.service.suspend(ann, suspended)
+        assert await api.service.get(look_up) == {"isSuspended": suspended}

@@ -97,3 +97,16 @@ async def test_the_backend_names_its_user_in_the_payload_and_has_no_quota(served
         {"external_id": 7},
     ):
         assert await (await acting(served, **refused)).close_code() == FORBIDDEN
+
+
+async def test_a_live_post_has_its_authors_external_id_for_the_backend_alone(served):
+    backend = await served.socket(SERVICE_KEY, additional_headers={"Fanline-As-User": "ann"})
+    browser = await served.socket(mint())
+    for socket in backend, browser:
+        await socket.listen("author { externalId }")
+
+    await served.world.post(served.ann)
+    await served.settle()
+
+    assert (await backend.post())["author"] == {"externalId": "ann"}
+    assert (await browser.post())["author"] == {"externalId": None}
