@@ -52,7 +52,7 @@ async def test_a_deleted_list_stays_deleted(world, load, monkeypatch):
 
 async def test_tags_are_folded_capped_and_raise_the_version(world, make_world, load):
     small = await make_world(followed_tag_cap=2)
-    await load("tags", "user,tag\nada,#Cats\nada,ＣＡＴＳ\n", into=small)
+    await load("tags", "tag,user\n#Cats,ada\n#ＣＡＴＳ,ada\n", into=small)
     await load("tags", "user,tag\nada,cats\nada,猫\nada,dogs\n", into=small)
     assert await world.sql("SELECT tag FROM followed_tags ORDER BY seq") == [("cats",), ("猫",)]
     assert await world.sql("SELECT relationship_version FROM users") == [(2,)]

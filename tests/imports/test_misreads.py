@@ -59,6 +59,19 @@ async def test_a_file_with_no_usable_row_fails(world, load, kind, file, cause):
     assert not await world.sql("SELECT 1 FROM users")
 
 
+async def test_a_skipped_row_makes_no_account(world, load):
+    await load("posts", "id,author,text,date,repost_of\n17,ada,hi,2021-01-01,\n,cy,,2021-01-02,9")
+    report = await load("likes", "user,post\nbo,１７\nTotal,17000\n")
+    assert (report.counts["likes added"], report.counts["accounts created"]) == (1, 1)
+    assert await world.sql("SELECT handle FROM users ORDER BY 1") == [("ada",), ("bo",)]
+
+
+async def test_an_empty_file_fails_outside_an_export(load, tmp_path):
+    (tmp_path / "likes.jsonl").touch()
+    with pytest.raises(CommandFailed, match="empty"):
+        await load("likes", tmp_path / "likes.jsonl")
+
+
 async def test_mongoexport(world, load):
     def row(number, date, **more):
         fields = {"_id": {"$oid": f"{number:024x}"}, "author": "ada", "createdAt": {"$date": date}}

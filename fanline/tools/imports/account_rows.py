@@ -2,7 +2,12 @@
 
 from typing import ClassVar
 
-from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_unmatched
+from fanline.tools.imports.accounts import (
+    drop_unused_accounts,
+    lock_accounts,
+    match_accounts,
+    skip_unmatched,
+)
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.workspace import Workspace
 
@@ -38,6 +43,7 @@ class AccountRowsImporter(Importer):
             DELETE FROM incoming USING {self._table} AS stored WHERE {same_key} AND {self.is_there}
         """)
         await self.skip_past_cap(work)
+        await drop_unused_accounts(work, "SELECT line FROM incoming", *self.accounts)
         added = await work.count("incoming")
         work.report.count(f"{self.noun} added", added)
         work.report.count("already there", existing)

@@ -22,12 +22,14 @@ _BY_NAME_IN_ADDRESS = f"""{_MATCH} lower(users.handle) = lower(split_part(bare, 
     END"""
 _UNKNOWN_HANDLE = f"account_id IS NULL AND sign = '{BY_HANDLE}' AND NOT was_deleted"
 _CREATE = f"""
-    INSERT INTO users (handle)
-    SELECT bare FROM (
-        SELECT DISTINCT ON (lower(bare)) bare, line FROM names WHERE {_UNKNOWN_HANDLE}
-        ORDER BY lower(bare), line
-    ) AS first_spellings ORDER BY line, bare
-    ON CONFLICT DO NOTHING
+    WITH made AS (
+        INSERT INTO users (handle)
+        SELECT bare FROM (
+            SELECT DISTINCT ON (lower(bare)) bare, line FROM names WHERE {_UNKNOWN_HANDLE}
+            ORDER BY lower(bare), line
+        ) AS first_spellings ORDER BY line, bare
+        ON CONFLICT DO NOTHING RETURNING id
+    ) SELECT id FROM made
 """
 
 
@@ -72,7 +74,8 @@ async def match_accounts(work: Workspace, *columns: str) -> None:
         await _leave_out_the_deleted(work)
     if work.options.by is None:
         await _refuse_ids_taken_for_handles(work)
-    if created := await work.run(_CREATE):
+    await work.derive("created", _CREATE)
+    if created := await work.count("created"):
         work.report.count("accounts created", created)
     await work.run(_BY_HANDLE)
     await work.run("ANALYZE names")
@@ -92,6 +95,17 @@ async def skip_unmatched(work: Workspace, *columns: str) -> None:
                       AND NOT EXISTS (SELECT FROM set_aside WHERE line = staged.line)""",
             )
             await work.run("ANALYZE set_aside")
+
+
+async def drop_unused_accounts(work: Workspace, lines: str, *columns: str) -> None:
+    """Takes back the new accounts that none of these staged lines names."""
+    dropped = await work.run(f"""
+        DELETE FROM users WHERE id IN (
+            SELECT id FROM created
+            EXCEPT SELECT account_id FROM names WHERE name IN (
+                SELECT unnest(ARRAY[{", ".join(columns)}]) FROM staged WHERE line IN ({lines})))
+    """)
+    work.report.count("accounts created", -dropped)
 
 
 async def lock_accounts(work: Workspace, ids: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from fanline.base.errors import BadUserInput
 from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.account_rules import lookup_handle
 from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.reading.cells import SPREADSHEET_ERROR
 from fanline.tools.imports.reading.dates import DateReader
 from fanline.tools.imports.reading.records import NULL_WORDS, Values
 from fanline.tools.imports.report import quoted
@@ -23,6 +25,7 @@ _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
 # pandas writes a column of integers that has gaps as 12.0; a spreadsheet rounds long ones.
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,15})\.0+")
 _ROUNDED_NUMBER = re.compile(r"[0-9](\.[0-9]+)?[eE]\+[0-9]+")
+_GROUPED_NUMBER = re.compile(r"[0-9]{1,3}([\s,.'][0-9]{3})+")
 
 
 class BadRow(BadUserInput):
@@ -51,7 +54,11 @@ def identifier(values: Values, column: str) -> str | None:
         return None
     if _ROUNDED_NUMBER.fullmatch(value):
         raise BadRow(column, f"{quoted(value)} has an exponent, which loses digits; save as text")
+    if _GROUPED_NUMBER.fullmatch(value) or SPREADSHEET_ERROR.match(value):
+        raise BadRow(column, f"{quoted(value)} looks changed by a spreadsheet; save as text")
     check_identifier(column, value)
+    if value.isdecimal():
+        return value if value.isascii() else unicodedata.normalize("NFKC", value)
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(value)) else value
 
 

@@ -8,7 +8,12 @@ from fanline.base.ids import (
     SEQUENCES_PER_MILLISECOND,
     TIME_SHIFT,
 )
-from fanline.tools.imports.accounts import match_accounts, skip_unmatched, was_deleted
+from fanline.tools.imports.accounts import (
+    drop_unused_accounts,
+    match_accounts,
+    skip_unmatched,
+    was_deleted,
+)
 from fanline.tools.imports.fields import BY_EXTERNAL_ID, BY_HANDLE, owner_name
 from fanline.tools.imports.references import existing_posts, fanline_id, gone_post
 from fanline.tools.imports.workspace import Workspace
@@ -163,6 +168,8 @@ async def plan(work: Workspace, source: str) -> int:
     await _number(work, source)
     await _link(work, source)
     await _thread(work)
+    lines = "SELECT line FROM numbered WHERE is_new UNION ALL SELECT line FROM relinked"
+    await drop_unused_accounts(work, lines, "author", "reply_to_author")
     options = work.options
     owner = owner_name(options.owner or "")
     await work.derive("mentioning", _MENTIONS, reuse_names=options.reuse_names, owner=owner)

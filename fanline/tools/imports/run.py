@@ -67,8 +67,10 @@ def _open(
         return importer.read_archive(path, report)
     importer.note_file_name(path.name)
     file = files.enter_context(path.open("rb"))
-    if path.suffix == ".jsonl" and not file.peek(1):
-        return iter(())  # An export of no rows. Any other empty file is a step that failed.
+    if path.suffix == ".jsonl" and not file.peek(1) and path.with_name("users.jsonl").exists():
+        # An export has such files. Anywhere else, one means that an earlier step failed.
+        report.remarks.append("The file is empty.")
+        return iter(())
     progress.follow(file)
     lines = files.enter_context(closing(read_lines(file, importer.options.encoding)))
     return read_records(lines, importer.shape, importer.options, report)

@@ -10,6 +10,7 @@ from fanline.tools.imports.reading.lines import MAX_LINE_LENGTH, NumberedLine
 
 SPACES = " "
 SEPARATORS = ("\t", ",", ";", "|", SPACES)
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|SPILL|VALUE)!)")
 
 _POSTGRES_NULL = "\\N"
 # All that PostgreSQL's text format writes. After a backslash, any other character is itself.
@@ -60,7 +61,7 @@ def find_escape(cell: str) -> str | None:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(" ").startswith("#")
+    return line.lstrip(" ").startswith("#") and not SPREADSHEET_ERROR.match(line.lstrip(" "))
 
 
 def width(cells: list[str]) -> int:

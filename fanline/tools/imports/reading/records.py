@@ -129,7 +129,7 @@ def _table_records(
     # Where nothing says how many cells there are, more after a date or a name are extra columns.
     is_open = not layout.header and layout.dialect.separator != SPACES
     may_be_cut = any(column in _FREE_TEXT for column in (columns[-1:] if is_open else columns))
-    may_start_with_hash = columns[0] in (*_FREE_TEXT, None)
+    may_start_with_hash = columns[0] in (*_FREE_TEXT, "tag", None)
     for number, line in lines:
         if number < layout.first_line:
             continue
