@@ -1,9 +1,11 @@
 import pytest
 
 from fanline.base.errors import CommandFailed
+from fanline.base.ids import global_post_id
 from fanline.model.details import load_details
 from fanline.model.post_rules import Media
 from fanline.tools.export import export
+from fanline.tools.imports.kinds import IMPORTERS
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.erasure import delete_account
 from fanline.usecases.external import set_suspended, upsert_user
@@ -88,3 +90,92 @@ async def test_an_export_overwrites_nothing(world, tmp_path):
     with pytest.raises(CommandFailed, match=r"posts\.jsonl exists"):
         await export(world.services, tmp_path)
     assert (tmp_path / "posts.jsonl").read_text() == "mine"
+
+
+FEED = """query ($feed: FeedKey!) {
+  timeline(feed: $feed, first: 50) { edges { cursor node { text entities { user { handle } } } } }
+  viewer { readMarker(feed: $feed) { cursor unreadCount } }
+}"""
+KEPT = """{ viewer {
+  followedTags lists { feed name members(first: 9) { edges { node { handle } } } }
+} }"""
+CURSORS = "query ($feed: FeedKey!) { timeline(feed: $feed) { edges { cursor node { id } } } }"
+MARK = "mutation ($f: FeedKey!, $c: String!) { markRead(feed: $f, cursor: $c) { cursor } }"
+
+
+async def feeds_of_ada(api):
+    """What she keeps and sees, without ids."""
+    ada = api.acting_as("ada")
+    kept = await ada.get(KEPT)
+    bo = await ada.get('{ user(handle: "robert") { id } }')
+    [(deep,)] = await api.world.sql("SELECT id FROM posts WHERE text = 'deep'")
+    keys = ["home", "public", "tag:猫", f"user:{bo['id']}", f"conversation:{global_post_id(deep)}"]
+    seen = []
+    for key in keys + [each.pop("feed") for each in kept["lists"]]:
+        data = await ada.run(FEED, feed=key)
+        marker, edges = data["viewer"]["readMarker"], data["timeline"]["edges"]
+        posts = [edge["node"] for edge in edges]
+        seen.append((posts, marker["cursor"] is not None, marker["unreadCount"]))
+    return kept, seen
+
+
+async def build_feeds(api, load):
+    ada, bo, cy, gone = await api.people("ada", "bo", "cy", "gone")
+    await ada.follow(bo)
+    for tag in ("猫", "#Dogs"):
+        await ada.get("mutation ($t: String!) { followTag(tag: $t) { __typename } }", t=tag)
+    lists = []
+    for name, members in ((" twins", [cy, gone, bo]), (" twins", [bo]), ("NULL", [])):
+        create = "mutation ($n: String!) { createList(name: $n) { list { id feed } } }"
+        lists.append(made := (await ada.get(create, n=name))["list"])
+        for member in members:
+            add = "mutation ($l: ID!, $u: ID!) { addToList(listId: $l, userId: $u) { __typename } }"
+            await ada.get(add, l=made["id"], u=member.id)
+    await load("posts", "".join(f"bo,same moment {n},2020-01-01\n" for n in range(4)))
+    old = [
+        global_post_id(each) for (each,) in await api.world.sql("SELECT id FROM posts ORDER BY 1")
+    ]
+    first = await cy.post("@bo @gone @later #猫")
+    between = await bo.reply(first, "between")
+    sibling = await cy.reply(first, "sibling")
+    await cy.reply(between, "deep")
+    await cy.post("more #猫")
+    await api.settle()
+    marks = {"home": old[1], "public": old[0], "tag:猫": first, f"user:{bo.id}": old[2]}
+    marks |= {f"conversation:{first}": sibling, lists[1]["feed"]: old[3]}
+    marks[f"user:{gone.id}"] = await gone.post("bye")
+    for key, post in marks.items():
+        edges = (await ada.get(CURSORS, feed=key))["edges"]
+        [cursor] = [edge["cursor"] for edge in edges if edge["node"]["id"] == post]
+        await ada.get(MARK, f=key, c=cursor)
+    for post in (old[0], old[2], between):
+        await bo.delete(post)
+    await upsert_user(api.world.services, "bo", "robert", {})
+    await api.person("later")
+    await gone.delete_account()
+    await api.settle()
+    return first
+
+
+@pytest.mark.parametrize("first_post_is_gone", [False, True])
+async def test_lists_tags_markers_and_mentions_read_back(
+    api, load, contents, tmp_path, first_post_is_gone
+):
+    first = await build_feeds(api, load)
+    if first_post_is_gone:
+        await api.service.delete(first)
+        await api.settle()
+    expected, rows = await feeds_of_ada(api), await contents()
+    assert [is_marked for _, is_marked, _ in expected[1]] == [True] * 5 + [False, True, False]
+    assert [len(posts) for posts, *_ in expected[1][4:]] == [2, 6 - first_post_is_gone, 2, 0]
+    files = await export(api.world.services, tmp_path)
+    assert [path.stem for path in files] == list(IMPORTERS)
+
+    for path in files:
+        await load(path.stem, path)
+    assert await contents() == rows
+
+    await api.world.empty()
+    for path in files:
+        await load(path.stem, path)
+    assert await feeds_of_ada(api) == expected

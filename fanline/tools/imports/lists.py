@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from fanline.base.validation import check_text, is_blank
+from fanline.model.lists import check_list_name
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_unmatched
 from fanline.tools.imports.importer import Importer
@@ -59,9 +59,7 @@ class ListsImporter(Importer):
     def parse(self, line: int, values: Values) -> Row:
         name, by = fields.text(values, "name") or "", self.options.by
         name = name if FROM_JSON in values else name.strip()
-        check_text("name", name, 100)
-        if is_blank(name):
-            raise fields.BadRow("name", "is missing")
+        check_list_name(name)
         # No id from a file starts with a space.
         key = fields.identifier(values, "id") or f" {sha256(name.encode()).hexdigest()[:32]}"
         if owner := self.options.owner:
