@@ -17,7 +17,7 @@ DIRECTIVES = [""] * 12 + [
     for directive in ("skip", "include")
     for value in ("true", "false", "$a", "$b", "$c")
 ]
-LITERALS = {"String": '"x"', "ID": '"1"', "Int": "2", "Boolean": "true"}
+LITERALS = {"String": '"x"', "ID": '"1"', "Int": "2", "Boolean": "true", "FeedKey": '"home"'}
 
 variables = st.fixed_dictionaries(
     {"a": st.booleans(), "b": st.booleans()},
