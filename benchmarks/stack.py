@@ -97,7 +97,8 @@ class Stack(Deployment):
         wanted = f"CASE WHEN follower_count >= {max(threshold, 1)} THEN 'pull' ELSE 'push' END"
         await self.sql(f"UPDATE users SET delivery = {wanted} WHERE delivery <> {wanted}")
         await self.sql(_FORGET_NEW_POSTS, NEW_TEXT)
-        await self.sql("TRUNCATE pending_events, events, event_topics, batches, recent_hashtags")
+        await self.sql("TRUNCATE pending_events, events, event_topics, batches")
+        await self.sql("TRUNCATE recent_hashtags, trend_authors, trends")
         await self.sql("UPDATE consumers SET claimed = (SELECT head FROM log_state)")
         await self.sql("VACUUM users, post_index")
         for server in (self.cache, self.queue, self.textbook_redis):

@@ -69,8 +69,10 @@ class SearchQueries:
         edges = [PostEdge(cursor=encode_cursor(kind, *h), node=posts[h.post_id]) for h in hits]
         if "highlights" in edge:
             records, wanted = await viewpoint.visible_posts(ids), search.query.wanted
+            named = await search.query.account_ids(viewpoint)
             for post_id, post_edge in zip(ids, edges, strict=True):
-                spans = find_highlights(wanted, records[post_id].text, records[post_id].entities)
+                post = records[post_id]
+                spans = find_highlights(wanted, post.text, post.entities, named)
                 post_edge.highlights = [TextRange(start=at, end=end) for at, end in spans]
         return PostConnection(
             edges=edges,

@@ -4,10 +4,10 @@ from enum import Enum
 
 import strawberry
 
-from fanline.base.text.entities import Entity, EntityKind
+from fanline.base.text.entities import Entity
 from fanline.model import post_rules
 from fanline.schema.fields import Fields, Presented
-from fanline.schema.users import ACCOUNTS_BY_HANDLE, User
+from fanline.schema.users import ACCOUNTS, User
 
 _media = Fields[post_rules.Media]()
 _entity = Fields[Entity]()
@@ -53,9 +53,10 @@ class TextEntity(Presented[Entity]):
         lambda entity: entity.value,
     )
     user: User | None = _entity.link(
-        "For a mention, the account that has the handle. Otherwise null.",
-        ACCOUNTS_BY_HANDLE,
-        lambda entity: entity.value.lower() if entity.kind is EntityKind.MENTION else None,
+        "For a mention, the account that had the handle when the post was written, "
+        "until it is deleted. Otherwise null.",
+        ACCOUNTS,
+        lambda entity: entity.account_id,
     )
 
 

@@ -1,6 +1,5 @@
 """Accounts as others see them."""
 
-from collections.abc import Collection, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,17 +34,8 @@ def _follow_state(details: Details, account_id: int) -> FollowState:
     return FollowState.REQUESTED if details.has("requested", account_id) else FollowState.NONE
 
 
-async def _fetch_by_handle(
-    viewpoint: Viewpoint, handles: Collection[str]
-) -> Mapping[str, AccountRecord]:
-    ids = await viewpoint.account_ids_by_handle(handles)
-    accounts = await viewpoint.accounts(ids.values())
-    return {handle: accounts[id_] for handle, id_ in ids.items() if id_ in accounts}
-
-
 # A profile shows to everyone or to nobody.
 ACCOUNTS = Source(Viewpoint.accounts)
-ACCOUNTS_BY_HANDLE = Source(_fetch_by_handle)
 _user = Fields[AccountRecord]()
 
 

@@ -1,7 +1,7 @@
 """The worker process: its arq jobs, its cron entries, and the loops beside them."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 
 import structlog
@@ -10,7 +10,7 @@ from arq import cron, func
 from fanline.base.errors import SearchUnavailable, ServiceUnavailable
 from fanline.edge.consumers import consumers
 from fanline.feeds.fanout import TIMELINE
-from fanline.search import indexing
+from fanline.search import indexing, rebuild
 from fanline.stores import batches, event_log
 from fanline.stores.postgres import housekeeping
 from fanline.stores.queue import DELIVER_JOB, QUEUE_NAME
@@ -44,7 +44,9 @@ class Worker:
         async with worker_metrics(services), asyncio.TaskGroup() as loops:
             loops.create_task(keep_working(services, QUEUE_NAME, jobs, cron_jobs))
             loops.create_task(self._keep_sweeping())
-            loops.create_task(self._keep_up_search())
+            loops.create_task(self._keep_up_search(indexing.keep_up))
+            # It may take hours, so it has a loop of its own.
+            loops.create_task(self._keep_up_search(rebuild.renew))
             for dispatcher in self._dispatchers.values():
                 loops.create_task(dispatcher.keep_running())
             log.info("the worker is running")
@@ -77,24 +79,25 @@ class Worker:
                 dispatcher.wake()
             await asyncio.sleep(SWEEP_SECONDS)
 
-    async def _keep_up_search(self) -> None:
-        was_answering = True
+    async def _keep_up_search(self, step: Callable[[Services], Awaitable[None]]) -> None:
+        last_cause = None
         while True:
             try:
-                await indexing.keep_up(self._services)
+                await step(self._services)
             except SearchUnavailable as outage:
-                if was_answering:
+                # A cluster that comes back may refuse for a reason of its own.
+                if repr(outage) != last_cause:
                     log.warning("indexing waits for OpenSearch", cause=repr(outage))
-                was_answering = False
+                last_cause = repr(outage)
             except ServiceUnavailable:
                 pass
             except Exception:
                 # Nothing that goes wrong with search may stop the delivery of timelines.
                 log.exception("the indexer failed, and will try again")
             else:
-                if not was_answering:
+                if last_cause:
                     log.info("OpenSearch is answering")
-                was_answering = True
+                last_cause = None
             await asyncio.sleep(_SEARCH_UPKEEP_SECONDS)
 
     async def _make_partitions(self, ctx: Context, *_: object, **__: object) -> None:

@@ -1,11 +1,11 @@
 """Every consumer of the event log. Workers run these, and status and metrics report on them."""
 
 from fanline.feeds.fanout import DELIVERY_REVIEW, TIMELINE
-from fanline.search.indexing import SEARCH, SEARCH_RANGES
+from fanline.search.indexing import SEARCH, SEARCH_RANGES, TREND_REVIEW
 from fanline.settings import Settings
 from fanline.usecases.consumers import Consumer
 from fanline.usecases.erasure import ERASURE
 
 
 def consumers(settings: Settings) -> list[Consumer]:
-    return [TIMELINE, SEARCH, SEARCH_RANGES, ERASURE, DELIVERY_REVIEW]
+    return [TIMELINE, SEARCH, SEARCH_RANGES, TREND_REVIEW, ERASURE, DELIVERY_REVIEW]

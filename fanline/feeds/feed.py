@@ -19,7 +19,7 @@ from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships
 from fanline.model.topics import Topics
-from fanline.model.viewpoint import Viewpoint, is_visible, may_see_content
+from fanline.model.viewpoint import Viewpoint, is_visible, may_surface
 from fanline.stores.cache.id_lists import IdList
 
 REPOST_WINDOW_MILLISECONDS = 6 * 60 * 60 * 1000
@@ -95,9 +95,7 @@ class Feed(ABC):
     def accepts(self, author: AccountRecord | None) -> bool:
         """False if none of the author's posts can be in the feed, so that a page may skip them."""
         viewer = self.viewer
-        return (
-            author is not None and author.id not in viewer.muted and may_see_content(viewer, author)
-        )
+        return may_surface(viewer, author)
 
     def admits(self, post: PostRecord | None, loaded: Loaded) -> bool:
         """Every rule but the six-hour one."""

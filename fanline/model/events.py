@@ -153,6 +153,10 @@ class IndexingDue(Event, frozen=True):
     post_id: int
 
 
+class TrendReviewDue(Event, frozen=True):
+    """An import protected or suspended the account."""
+
+
 class Announcement(msgspec.Struct, frozen=True):
     """What is published to the API processes."""
 

@@ -6,7 +6,8 @@ import msgspec
 from sqlalchemy import text
 
 from fanline.base.ids import created_at, rfc3339
-from fanline.base.text.entities import Entity, find_entities
+from fanline.base.text.entities import Entity
+from fanline.base.text.mentions import bound_entities
 from fanline.model.post_rules import Media, decode_media
 from fanline.model.topics import Topic, topics_of_post
 from fanline.stores.cache import keys
@@ -15,7 +16,7 @@ from fanline.stores.postgres.database import Database
 
 _POSTS = text("""
     SELECT id, author_id, text, media_json, metadata_json, idempotency_key,
-           reply_to_id, reply_to_author_id, quote_of_id, repost_of_id,
+           reply_to_id, reply_to_author_id, quote_of_id, repost_of_id, mentions,
            (SELECT root_id FROM replies WHERE post_id = coalesce(repost_of_id, id)) AS root_id,
            ARRAY(SELECT tag_id FROM post_tags
                  WHERE (post_tags.author_id, post_id) = (posts.author_id, id)) AS tag_ids
@@ -50,7 +51,7 @@ def _record(row: Any) -> PostRecord:
         ),
         text=row.text,
         created_at=rfc3339(created_at(row.id)),
-        entities=tuple(find_entities(row.text)),
+        entities=tuple(bound_entities(row.text, row.mentions)),
         media=decode_media(row.media_json),
         metadata_json=row.metadata_json,
         idempotency_key=row.idempotency_key,

@@ -27,6 +27,11 @@ def may_see_content(viewer: Relationships, author: Author | None) -> bool:
     return not author.is_protected or author.id == viewer.viewer_id or author.id in viewer.following
 
 
+def may_surface(viewer: Relationships, author: Author | None) -> bool:
+    """Whether feeds, search and trends may bring the viewer an account's posts."""
+    return author is not None and author.id not in viewer.muted and may_see_content(viewer, author)
+
+
 def is_visible(viewer: Relationships, post: PostRecord | None, loaded: Loaded) -> bool:
     """A deleted post is None. A repost is nothing without its original."""
     if post is None or not may_see_content(viewer, loaded.accounts.get(post.author_id)):

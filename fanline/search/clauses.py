@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import Any, assert_never
 
-from fanline.search.query import Author, Condition, Exact, Period, Phrase, Query, Term
+from fanline.search.query import Author, Condition, Exact, Mention, Period, Phrase, Query, Term
 
 Json = dict[str, Any]
 
@@ -14,10 +14,11 @@ _MAX_TERMS = 65_536
 _MAX_LOOKUPS = 1000
 
 
-def matching(query: Query, author_ids: Mapping[str, int]) -> list[Json]:
+def matching(query: Query, account_ids: Mapping[str, int]) -> list[Json]:
     """One clause for each of the query's. Only words add to the score."""
     return [
-        {"bool": {"should": [_term(term, author_ids) for term in terms]}} for terms in query.clauses
+        {"bool": {"should": [_term(term, account_ids) for term in terms]}}
+        for terms in query.clauses
     ]
 
 
@@ -35,14 +36,14 @@ def by_any_of(author_ids: Collection[int]) -> Json:
     return {"bool": {"should": [{"terms": {"author_column": part}} for part in parts]}}
 
 
-def _term(term: Term, author_ids: Mapping[str, int]) -> Json:
-    clause = _condition(term.condition, author_ids)
+def _term(term: Term, account_ids: Mapping[str, int]) -> Json:
+    clause = _condition(term.condition, account_ids)
     if term.is_excluded:
         return {"bool": {"must_not": clause}}
     return clause if isinstance(term.condition, Phrase) else {"bool": {"filter": clause}}
 
 
-def _condition(condition: Condition, author_ids: Mapping[str, int]) -> Json:
+def _condition(condition: Condition, account_ids: Mapping[str, int]) -> Json:
     match condition:
         case Phrase(field, spelling, variants):
             matches = [{"match_phrase": {field: each}} for each in (spelling, *variants)]
@@ -50,7 +51,9 @@ def _condition(condition: Condition, author_ids: Mapping[str, int]) -> Json:
         case Exact(field, value, variants):
             return {"terms": {field: [value, *variants]}}
         case Author(handle):
-            return by_any_of([author_ids[handle]] if handle in author_ids else [])
+            return by_any_of([account_ids[handle]] if handle in account_ids else [])
+        case Mention():
+            return _condition(condition.in_index(account_ids), account_ids)
         case Period(first_id, last_id):
             return {"range": {"id": {"gte": first_id, "lte": last_id}}}
         case _:

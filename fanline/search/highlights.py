@@ -1,25 +1,33 @@
 """Finds where a post matched, as offsets into its text as it was typed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from fanline.base.text import tokens
 from fanline.base.text.characters import characters_of
 from fanline.base.text.entities import Entity
 from fanline.search.layout import exact_form
-from fanline.search.query import Condition, Exact, Phrase
+from fanline.search.query import Condition, Exact, Mention, Phrase
 
 _TOKENISERS = {"text": tokens.WORDS, "signs": tokens.SIGNS}
+_NOBODY: Mapping[str, int] = {}
 
 Span = tuple[int, int]
 
 
 def find_highlights(
-    wanted: Sequence[Condition], text: str, entities: Sequence[Entity]
+    wanted: Sequence[Condition],
+    text: str,
+    entities: Sequence[Entity],
+    account_ids: Mapping[str, int] = _NOBODY,
 ) -> list[Span]:
-    """In UTF-16 units, in order, with no overlap, and never through the middle of a character."""
-    spans = [(e.start, e.end) for e in entities if (f := exact_form(e)) and Exact(*f) in wanted]
+    """In UTF-16 units, in order, with no overlap, and never through the middle of a character.
+
+    `account_ids` says who has the query's handles.
+    """
+    exact = {each.in_index(account_ids) if isinstance(each, Mention) else each for each in wanted}
+    spans = [(e.start, e.end) for e in entities if (f := exact_form(e)) and Exact(*f) in exact]
     if phrases := [condition for condition in wanted if isinstance(condition, Phrase)]:
         spans += _find_phrases(phrases, text)
     return _merge(spans)

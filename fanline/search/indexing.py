@@ -1,7 +1,15 @@
 """Search's consumers of the event log. They go by the posts' current state."""
 
-from fanline.model.events import IndexingDue, PostEvent, PostsImported
-from fanline.search import builds, indices, trends, writing
+from fanline.model.events import (
+    AccountChanged,
+    IndexingDue,
+    PostEvent,
+    PostsImported,
+    TrendReviewDue,
+    UserDeleted,
+    UserUpdated,
+)
+from fanline.search import builds, indices, rebuild, trends, writing
 from fanline.stores import event_log
 from fanline.stores.opensearch import SearchOutage
 from fanline.stores.services import Services
@@ -48,6 +56,13 @@ async def _index_range(services: Services, batch: Batch) -> None:
         await writing.write_range(services, event.first_id, last_id, report)
 
 
+async def _review_trends(services: Services, batch: Batch) -> None:
+    for event in batch.events.values():
+        if not isinstance(event, AccountChanged) or event.visibility_changed:
+            await trends.review(services.database, event.account_id)
+            await batch.claim.progress()
+
+
 async def _may_index(services: Services) -> bool:
     """Not while only other workers have search on. If they are gone, their builds get retired."""
     return services.search.is_on or not (await builds.current(services.database)).in_use
@@ -65,27 +80,30 @@ SEARCH = Consumer(
 SEARCH_RANGES = Consumer(
     "search.ranges", (PostsImported,), _index_range, batch_size=1, may_run=_may_index
 )
+# By itself, so that a hidden account leaves the trends whatever OpenSearch is doing.
+TREND_REVIEW = Consumer("search.trends", (UserUpdated, UserDeleted, TrendReviewDue), _review_trends)
 
 
 async def keep_up(services: Services) -> None:
     """The housekeeping that each worker does every few seconds."""
     database = services.database
     await trends.prune(database)
-    await builds.retire_abandoned(database, "building")
+    await builds.retire_abandoned_reindex(database)
     if services.search.is_on:
         await builds.tend(database, (await builds.ensure_live(database)).live_id)
         await indices.reconcile(services)
     else:
         # Events are about to be finished without indexing, so this build can never be complete.
-        await builds.retire_abandoned(database, "live")
+        await builds.retire_abandoned(database)
 
 
 async def drain(services: Services) -> None:
     """Does all that a worker would do now, and makes it searchable before it returns."""
     await keep_up(services)
-    dispatchers = [Dispatcher(services, each) for each in (SEARCH, SEARCH_RANGES)]
+    dispatchers = [Dispatcher(services, each) for each in (SEARCH, SEARCH_RANGES, TREND_REVIEW)]
     await event_log.append_pending(services.database)
     while any([await each.run_all() for each in dispatchers]):
         await event_log.append_pending(services.database)
+    await rebuild.renew(services)
     if services.search.is_on:
         await services.search.request("POST", f"/{services.search.alias}/_refresh", patient=True)

@@ -1,5 +1,6 @@
 """What the indices are called, and what a post looks like in one."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
@@ -7,8 +8,13 @@ from dateutil.relativedelta import relativedelta
 
 from fanline.base.ids import TIME_SHIFT, created_at, first_id_at
 from fanline.base.text import tokens
-from fanline.base.text.entities import Entity, EntityKind, find_entities
+from fanline.base.text.entities import Entity, EntityKind
+from fanline.base.text.mentions import bound_entities
 from fanline.settings import Settings
+
+VERSION = 2
+"""Raise it when `document` changes, and workers will rebuild the index. Until they have, queries
+run on the old one and new documents go to it too, so both must suit it."""
 
 _MONTH = "%Y.%m"
 
@@ -24,6 +30,7 @@ class StoredPost(NamedTuple):
     author_id: int
     text: str
     has_media: bool
+    mentions: Mapping[str, int] | None = None
 
 
 class MonthlyIndex(NamedTuple):
@@ -88,18 +95,24 @@ def definition(settings: Settings, aliases: list[str]) -> dict[str, Any]:
     }
 
 
+def mention_term(handle: str, account_id: int | None) -> str:
+    """The account that is meant or, if there is none, the handle. Release 1 wrote bare handles."""
+    return f"?{handle}" if account_id is None else f"={account_id}"
+
+
 def exact_form(entity: Entity) -> tuple[Literal["hashtags", "mentions"], str] | None:
     """The field that holds a tag or mention, and its spelling there."""
     if entity.kind is EntityKind.HASHTAG:
         return "hashtags", tokens.tag_key(entity.value)
     if entity.kind is EntityKind.MENTION:
-        return "mentions", entity.value.lower()
+        return "mentions", mention_term(entity.value.lower(), entity.account_id)
     return None
 
 
 def document(post: StoredPost) -> dict[str, object]:
     folded = tokens.unify(tokens.fold(post.text))
-    forms = [form for entity in find_entities(post.text) if (form := exact_form(entity))]
+    entities = bound_entities(post.text, post.mentions)
+    forms = [form for entity in entities if (form := exact_form(entity))]
     return {
         "id": post.id,
         "time": post.id >> TIME_SHIFT,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import structlog
 
-from fanline.model.viewpoint import Viewpoint
+from fanline.model.viewpoint import Viewpoint, may_surface
 from fanline.search import clauses
 from fanline.search.clauses import Json
 from fanline.search.query import Query
@@ -37,7 +37,7 @@ async def search_posts(
     viewpoint: Viewpoint, search: Search, size: int, after: Hit | None = None
 ) -> tuple[list[Hit], bool]:
     """The page, and whether more follow. The index only proposes: each hit is checked here."""
-    services = viewpoint.services
+    services, loaded = viewpoint.services, viewpoint.loaded
     relationships = await viewpoint.relationships()
     hidden_authors = {*relationships.muted, *relationships.blocked}
     conditions = await _conditions(viewpoint, search)
@@ -50,12 +50,12 @@ async def search_posts(
         hits = await _fetch(services.search, query, search.by_relevance, limit, after)
         visible = await viewpoint.visible_posts([hit.post_id for hit in hits])
         for hit in hits:
-            if hit.post_id in visible:
-                if visible[hit.post_id].author_id not in relationships.muted:
-                    found.setdefault(hit.post_id, hit)
-            elif post := viewpoint.loaded.posts.get(hit.post_id):
-                # It exists, so it is hidden for its author's sake, as all that author's posts are.
+            if not (post := loaded.posts.get(hit.post_id)):
+                continue
+            if not may_surface(relationships, loaded.accounts.get(post.author_id)):
                 hidden_authors.add(post.author_id)
+            elif post.id in visible:
+                found.setdefault(post.id, hit)
         if len(found) > size or len(hits) < limit:
             return list(found.values())[:size], len(found) > size
         if time.monotonic() > deadline:

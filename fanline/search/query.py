@@ -2,6 +2,7 @@
 
 import dataclasses
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,7 @@ from fanline.base.text import tokens
 from fanline.base.text.entities import EntityKind, find_entities
 from fanline.model.account_rules import lookup_handle
 from fanline.model.viewpoint import Viewpoint
+from fanline.search.layout import mention_term
 
 MAX_QUERY_LENGTH = 500
 """Room for a whole post, and too little to reach OpenSearch's limit of 1,024 clauses."""
@@ -60,12 +62,22 @@ class Author:
 
 
 @dataclass(frozen=True)
+class Mention:
+    handle: str
+
+    def in_index(self, account_ids: Mapping[str, int]) -> Exact:
+        """An index of release 1 holds the bare handle."""
+        term = mention_term(self.handle, account_ids.get(self.handle))
+        return Exact("mentions", term, (self.handle,))
+
+
+@dataclass(frozen=True)
 class Period:
     first_id: int
     last_id: int
 
 
-Condition = Phrase | Exact | Author | Period
+Condition = Phrase | Exact | Author | Mention | Period
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,7 @@ class Query:
     def handles(self) -> set[str]:
         """Whom it names."""
         conditions = (term.condition for terms in self.clauses for term in terms)
-        return {each.handle for each in conditions if isinstance(each, Author)}
+        return {each.handle for each in conditions if isinstance(each, Author | Mention)}
 
     async def account_ids(self, viewpoint: Viewpoint) -> dict[str, int]:
         """Of those of `handles` that someone has now."""
@@ -155,7 +167,7 @@ def _read_signs(typed: str) -> Phrase | None:
     return Phrase("signs", spelling) if spelling else None
 
 
-def _read_entity(typed: str) -> Exact | None:
+def _read_entity(typed: str) -> Exact | Mention | None:
     """A tag or mention, by the rules that find them in posts, with only punctuation around it."""
     match find_entities(typed):
         case [entity] if _read_words(entity.value) == _read_words(typed):
@@ -163,7 +175,7 @@ def _read_entity(typed: str) -> Exact | None:
                 tag, in_release_1 = tokens.tag_key(entity.value), tokens.fold_tag(entity.value)
                 return Exact("hashtags", tag, tuple({in_release_1} - {tag}))
             if entity.kind is EntityKind.MENTION:
-                return Exact("mentions", entity.value.lower())
+                return Mention(entity.value.lower())
     return None
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+import structlog
 from sqlalchemy import text
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
@@ -13,6 +14,8 @@ from fanline.base.tasks import in_background
 from fanline.search import builds, indices, writing
 from fanline.stores.opensearch import SearchOutage
 from fanline.stores.services import Services
+
+log = structlog.get_logger()
 
 # Long enough for a node to restart, since giving up throws away what may be hours of work.
 _OUTAGE_PATIENCE_SECONDS = 120
@@ -48,13 +51,29 @@ async def rebuild(services: Services, advance: Callable[[int], None]) -> None:
         raise CommandFailed(f"OpenSearch did not do as asked: {outage.cause}") from None
 
 
-async def _fill(services: Services, build_id: int, advance: Callable[[int], None]) -> None:
-    last_id = MAX_ID
+async def renew(services: Services) -> None:
+    """A worker's rebuild of an earlier version's index. If it stops, another goes on from there."""
+    if not services.search.is_on or not (claim := await builds.claim_renewal(services.database)):
+        return
+    build_id, last_id = claim
+    log.info("rebuilding the search index for this version; the old one answers meanwhile")
+    # `fanline reindex` may take over.
+    with suppress(CommandFailed):
+        async with in_background(_keep_tending(services, build_id)):
+            await _fill(services, build_id, lambda _: None, last_id)
+        if await builds.make_live(services.database, build_id):
+            await indices.reconcile(services)
+            log.info("search uses the new index")
 
+
+async def _fill(
+    services: Services, build_id: int, advance: Callable[[int], None], last_id: int = MAX_ID
+) -> None:
     async def report(count: int, remaining_id: int) -> None:
         nonlocal last_id
         last_id = remaining_id
         advance(count)
+        await builds.note_progress(services.database, build_id, remaining_id)
         if not await builds.tend(services.database, build_id):
             raise CommandFailed(_SUPERSEDED)
 

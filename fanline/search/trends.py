@@ -1,4 +1,9 @@
-"""The last day's hashtags. They are counted in PostgreSQL, which knows who is public right now."""
+"""The last day's hashtags, by how many public authors used each.
+
+Workers keep the counts as posts and accounts change, so a read is the top of one index. Every
+change names some (tag, author) pairs, and those are worked out afresh from the posts and accounts
+as they are now. Changes take turns, so their order and repetition do not matter.
+"""
 
 import asyncio
 import time
@@ -8,39 +13,82 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import text
+from sqlalchemy import TextClause, text
 
 from fanline.base.ids import first_id_at
 from fanline.base.text.entities import EntityKind, find_entities
 from fanline.base.text.tokens import tag_key
+from fanline.model.relationships import Relationships
+from fanline.model.viewpoint import may_surface
 from fanline.search.layout import StoredPost
 from fanline.search.writing import read_range
-from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.database import Database, advisory_key
 from fanline.stores.services import Services
 
 MAX_TRENDS = 100
 _WINDOW = timedelta(hours=24)
-# Short deletes, each well within the statement time limit.
-_PRUNE_BATCH = 50_000
+# Short transactions, since new posts wait their turn behind each.
+_BATCH = 2000
 
+_TOP = text(f"""
+    SELECT tag, author_count FROM trends WHERE last_post_id >= :first_id
+    ORDER BY author_count DESC, last_post_id DESC, tag LIMIT {MAX_TRENDS}
+""")
+_TAKE_TURN = text(f"SELECT pg_advisory_xact_lock({advisory_key('trends')})")
+
+# The changes. A post may have been deleted, and forgotten here, since it was read.
 _RECORD = text("""
     INSERT INTO recent_hashtags (post_id, tag, author_id)
     SELECT * FROM unnest(CAST(:ids AS bigint[]), CAST(:tags AS text[]), CAST(:authors AS bigint[]))
-    ON CONFLICT DO NOTHING
+        AS used (post_id, tag, author_id)
+    WHERE (SELECT true FROM posts WHERE id = post_id)
+    ON CONFLICT DO NOTHING RETURNING tag, author_id
 """)
-_FORGET = text("DELETE FROM recent_hashtags WHERE post_id = ANY(:ids)")
+_FORGET = text("DELETE FROM recent_hashtags WHERE post_id = ANY(:ids) RETURNING tag, author_id")
 _PRUNE = text(f"""
     DELETE FROM recent_hashtags WHERE post_id = ANY(ARRAY(
-        SELECT post_id FROM recent_hashtags WHERE post_id < :first_id LIMIT {_PRUNE_BATCH}
-    ))
+        SELECT post_id FROM recent_hashtags WHERE post_id < :first_id
+        ORDER BY post_id LIMIT {_BATCH}
+    )) RETURNING tag, author_id
 """)
-_COUNT = text(f"""
-    SELECT tag, count(DISTINCT used.author_id) AS authors
-    FROM recent_hashtags AS used
-    JOIN users ON users.id = used.author_id
-    JOIN posts ON posts.id = used.post_id AND posts.id >= :first_id
-    WHERE used.post_id >= :first_id AND handle IS NOT NULL AND NOT is_protected AND NOT is_suspended
-    GROUP BY tag ORDER BY authors DESC, max(used.post_id) DESC, tag LIMIT {MAX_TRENDS}
+_REVIEW = text(f"""
+    SELECT DISTINCT tag, author_id FROM recent_hashtags WHERE author_id = :id AND tag > :after
+    ORDER BY tag LIMIT {_BATCH}
+""")
+
+_AUTHORS = text("""
+    SELECT id, is_protected, is_suspended FROM users WHERE id = ANY(:ids) AND deleted_at IS NULL
+""")
+_COUNT_AUTHORS = text("""
+    WITH pair AS MATERIALIZED (
+        SELECT tag, author_id,
+            (SELECT max(post_id) FROM recent_hashtags AS used
+             WHERE is_public AND used.author_id = pair.author_id AND tag = pair.tag) AS post_id,
+            (SELECT true FROM trend_authors AS counted
+             WHERE counted.author_id = pair.author_id AND tag = pair.tag) AS was_counted
+        FROM unnest(CAST(:tags AS text[]), CAST(:authors AS bigint[]), CAST(:public AS boolean[]))
+            AS pair (tag, author_id, is_public)
+    ), added AS (
+        INSERT INTO trend_authors SELECT tag, author_id, post_id FROM pair WHERE post_id IS NOT NULL
+        ON CONFLICT (tag, author_id) DO UPDATE SET last_post_id = excluded.last_post_id
+    ), removed AS (
+        DELETE FROM trend_authors AS counted USING pair
+        WHERE (counted.tag, counted.author_id) = (pair.tag, pair.author_id) AND post_id IS NULL
+    )
+    SELECT tag, count(post_id) - count(was_counted) FROM pair GROUP BY tag
+""")
+_COUNT_TAGS = text("""
+    WITH changed AS MATERIALIZED (
+        SELECT tag, gain,
+            (SELECT max(last_post_id) FROM trend_authors WHERE tag = changed.tag) AS post_id
+        FROM unnest(CAST(:tags AS text[]), CAST(:gains AS bigint[])) AS changed (tag, gain)
+    ), removed AS (
+        DELETE FROM trends WHERE tag = ANY(ARRAY(SELECT tag FROM changed WHERE post_id IS NULL))
+    )
+    INSERT INTO trends SELECT * FROM changed WHERE post_id IS NOT NULL
+    ON CONFLICT (tag) DO UPDATE
+    SET author_count = trends.author_count + excluded.author_count,
+        last_post_id = excluded.last_post_id
 """)
 
 
@@ -50,37 +98,37 @@ class Trend(NamedTuple):
 
 
 @dataclass
-class _LastCount:
+class _LastRead:
     trends: list[Trend] = field(default_factory=list)
-    counted_at: float = float("-inf")
-    counting: asyncio.Lock = field(default_factory=asyncio.Lock)
+    read_at: float = float("-inf")
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-_last_counts: WeakKeyDictionary[Services, _LastCount] = WeakKeyDictionary()
+_last_reads: WeakKeyDictionary[Services, _LastRead] = WeakKeyDictionary()
 
 
 async def trending(services: Services) -> list[Trend]:
-    last = _last_counts.setdefault(services, _LastCount())
+    last = _last_reads.setdefault(services, _LastRead())
     asked_at = time.monotonic()
-    async with last.counting:
-        if asked_at - last.counted_at > services.settings.trends_cache_seconds:
-            rows = await services.database.scan(_COUNT, first_id=_first_recent_id())
-            last.trends, last.counted_at = [Trend(*row) for row in rows], time.monotonic()
+    async with last.reading:
+        if asked_at - last.read_at > services.settings.trends_cache_seconds:
+            rows = await services.database.rows(_TOP, first_id=_first_recent_id())
+            last.trends, last.read_at = [Trend(*row) for row in rows], time.monotonic()
     return last.trends
 
 
 async def record(database: Database, posts: Iterable[StoredPost]) -> None:
     first_id = _first_recent_id()
-    uses = sorted(
+    uses = [
         (post.id, tag_key(entity.value), post.author_id)
         for post in posts
         if post.id >= first_id
         for entity in find_entities(post.text)
         if entity.kind is EntityKind.HASHTAG
-    )
-    if uses:
-        ids, tags, authors = zip(*uses, strict=True)
-        await database.run(_RECORD, ids=ids, tags=tags, authors=authors)
+    ]
+    for at in range(0, len(uses), _BATCH):
+        ids, tags, authors = zip(*uses[at : at + _BATCH], strict=True)
+        await _count(database, _RECORD, ids=ids, tags=tags, authors=authors)
 
 
 async def record_range(
@@ -94,11 +142,39 @@ async def record_range(
 
 async def forget(database: Database, post_ids: Collection[int]) -> None:
     if post_ids:
-        await database.run(_FORGET, ids=list(post_ids))
+        await _count(database, _FORGET, ids=list(post_ids))
+
+
+async def review(database: Database, account_id: int) -> None:
+    """For an account that may have become public, or stopped being so."""
+    after = ""
+    while len(tags := await _count(database, _REVIEW, id=account_id, after=after)) == _BATCH:
+        after = tags[-1]
 
 
 async def prune(database: Database) -> None:
-    await database.run(_PRUNE, first_id=_first_recent_id())
+    while len(await _count(database, _PRUNE, first_id=_first_recent_id())) >= _BATCH:
+        pass
+
+
+async def _count(database: Database, change: TextClause, **parameters: object) -> list[str]:
+    """Runs a change, and counts afresh the pairs that it gives. Returns their tags, in order."""
+    async with database.write() as connection:
+        await connection.execute(_TAKE_TURN)
+        if not (pairs := (await connection.execute(change, parameters)).all()):
+            return []
+        tags, authors = zip(*set(pairs), strict=True)
+        # Not from the cache: a count that followed a stale record would stay wrong.
+        accounts = await connection.execute(_AUTHORS, {"ids": authors})
+        visitor = Relationships()
+        public = {account.id for account in accounts if may_surface(visitor, account)}
+        counted = await connection.execute(
+            _COUNT_AUTHORS,
+            {"tags": tags, "authors": authors, "public": [each in public for each in authors]},
+        )
+        tags, gains = zip(*counted, strict=True)
+        await connection.execute(_COUNT_TAGS, {"tags": tags, "gains": gains})
+        return [tag for tag, _ in pairs]
 
 
 def _first_recent_id() -> int:

@@ -18,7 +18,7 @@ from fanline.search.query import check_query
 # the primary key instead. NOT is_suspended is the index's condition.
 _SEARCH = text("""
     WITH RECURSIVE asked AS MATERIALIZED (
-        SELECT name_words(:name) AS words, (SELECT id_band(max(id)) FROM users) AS last_band
+        SELECT typed_words(:name) AS words, (SELECT id_band(max(id)) FROM users) AS last_band
     ), walk (rank, band, ids, missing) AS (
         SELECT 0, last_band, ARRAY(
             SELECT id FROM users

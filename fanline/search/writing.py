@@ -23,7 +23,8 @@ _WRITTEN, _DELETED = 1, 2
 _BAD_REQUEST, _CONFLICT = 400, 409
 
 _POSTS = """
-    SELECT id, author_id, text, media_json IS NOT NULL FROM posts WHERE repost_of_id IS NULL AND
+    SELECT id, author_id, text, media_json IS NOT NULL, mentions
+    FROM posts WHERE repost_of_id IS NULL AND
 """
 _THESE = text(_POSTS + "id = ANY(:ids)")
 _RANGE = text(_POSTS + "id BETWEEN :first_id AND :last_id ORDER BY id DESC LIMIT :limit")

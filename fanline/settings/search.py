@@ -32,7 +32,7 @@ class SearchSettings(BaseModel):
         description="Replicas of each new index's shards. Unset, one if there is a second node.",
     )
     trends_cache_seconds: float = Field(
-        10, ge=0, description="How long a process reuses its count of trending hashtags."
+        10, ge=0, description="How long a process reuses its list of trending hashtags."
     )
 
     @field_validator("opensearch_url")

@@ -66,6 +66,7 @@ class Dispatcher:
         self._services = services
         self.consumer = consumer
         self._wanted: asyncio.Queue[None] = asyncio.Queue(1)
+        self._last_outage: str | None = None
 
     def wake(self) -> None:
         """Has one idle lane look for work, or else the next that is free."""
@@ -129,6 +130,9 @@ class Dispatcher:
         try:
             batch, retries = await self._handle(claim)
         except _OUTAGES as outage:
+            if (cause := repr(outage)) != self._last_outage:
+                log.warning("events wait for a store", consumer=consumer.name, cause=cause)
+            self._last_outage = cause
             await claim.postpone(outage, _OUTAGE_RETRY_SECONDS)
             return True
         await (claim.finish_except(retries) if retries else claim.finish())

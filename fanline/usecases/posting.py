@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import text
 
 from fanline.base.errors import Conflict
+from fanline.base.text.mentions import handles_in
 from fanline.base.text.tags import tag_ids_in
 from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.events import PostCreated
@@ -32,9 +33,9 @@ _REMEMBER_KEY = text("""
 _INSERT = text("""
     WITH post AS (
         INSERT INTO posts (id, author_id, text, media_json, metadata_json, idempotency_key,
-                           reply_to_id, reply_to_author_id, quote_of_id)
+                           reply_to_id, reply_to_author_id, quote_of_id, mentions)
         VALUES (id_after(next_post_id(false), :parent), :author, :text, :media, :metadata, :key,
-                :parent, :parent_author, :quoted)
+                :parent, :parent_author, :quoted, bind_mentions(:handles))
         RETURNING id, author_id, reply_to_id
     ), indexed AS (
         INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
@@ -121,6 +122,7 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         parent_author=parent_author_id,
         tags=tag_ids,
         quoted=quoted.post_id if quoted else None,
+        handles=handles_in(draft.text) or None,
     )
     post_id, root_id = inserted.one()
     if key := draft.idempotency_key:

@@ -52,15 +52,15 @@ RETURN ARRAY(
 )
 """
 # What a query asks for.
-_NAME_WORDS = f"""
-CREATE OR REPLACE FUNCTION name_words(name text) RETURNS text[]
+_TYPED_WORDS = f"""
+CREATE OR REPLACE FUNCTION typed_words(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN split_name(regexp_replace(fold_name(name), '[{_APOSTROPHES}]', '', 'g'))
 """
 # What a name answers to: its words, and the same joined as people type them (obrien, minsu,
 # 山田太郎). The last does not show where the given name starts, so it may start at any character.
-_NAME_TERMS = f"""
-CREATE OR REPLACE FUNCTION name_terms(name text) RETURNS text[]
+_TERMS_OF_NAME = f"""
+CREATE OR REPLACE FUNCTION terms_of_name(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ARRAY(
     SELECT substr(word, start)
@@ -92,7 +92,7 @@ RETURN array_to_tsvector(ARRAY(
         WHEN display_name IS NULL THEN string_to_array(lower(handle COLLATE "C"), '_')
         WHEN display_name ~ '^[A-Za-z ]*$'
             THEN string_to_array(lower(display_name COLLATE "C"), ' ')
-        ELSE name_terms(display_name)
+        ELSE terms_of_name(display_name)
     END) AS term
     WHERE term <> ''
 ))
@@ -110,14 +110,13 @@ RETURN (
 
 def upgrade() -> None:
     for statement in (
-        "DROP FUNCTION IF EXISTS user_search_terms CASCADE",
-        *(_fold_name(), _SPLIT_NAME, _NAME_WORDS, _NAME_TERMS),
+        *(_fold_name(), _SPLIT_NAME, _TYPED_WORDS, _TERMS_OF_NAME),
         *(_ID_BAND, _ACCOUNT_TERMS, _ACCOUNT_QUERY),
     ):
         op.get_bind().exec_driver_sql(statement)
     # Without a list of pending entries, which every band's lookup would read from end to end.
     create_index_concurrently(
-        "users_search",
+        "users_terms",
         "users",
         "USING gin (account_terms(id, handle, display_name)) WITH (fastupdate = off) "
         "WHERE NOT is_suspended",

@@ -4,14 +4,18 @@ import asyncio
 import ssl
 import subprocess
 from base64 import b64encode
+from datetime import timedelta
 
 import pytest
 from pydantic import ValidationError
+from structlog.testing import CapturingLogger
 
 from fanline.base.errors import CommandFailed, SearchUnavailable
+from fanline.search.indexing import SEARCH
 from fanline.settings import Settings
 from fanline.stores.opensearch import SearchClient
-from tests.search.searching import index
+from fanline.usecases.consumers import Dispatcher
+from tests.search.searching import index, make_due
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +97,21 @@ async def test_the_replicas_are_a_setting(start_search, opensearch):
     answer = await opensearch.get(f"/{site.world.services.search.alias}/_settings")
     (made,) = (each["settings"]["index"] for each in answer.json().values())
     assert (made["number_of_replicas"], made.get("auto_expand_replicas")) == ("2", None)
+
+
+async def test_the_reason_for_refusing_an_index_is_logged_once(start_search, monkeypatch):
+    await index(site := await start_search())
+    refused = await start_search(search_shards=5000)
+    [old] = await site.add_old_posts(await site.person("ann"), age=timedelta(days=90))
+    await site.service.delete(old)
+    await site.settle()
+    dispatcher = Dispatcher(refused.world.services, SEARCH)
+    monkeypatch.setattr("fanline.usecases.consumers.log", log := CapturingLogger())
+    assert await dispatcher.run_new()
+    await make_due(site)
+    assert await dispatcher.run_due()
+    [line] = log.calls
+    assert "number_of_shards] must be <= 1024" in line.kwargs["cause"]
 
 
 async def test_a_refusal_keeps_its_reason_unless_that_could_quote_a_search(start_search):

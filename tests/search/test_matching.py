@@ -111,6 +111,30 @@ async def test_operators(site):
     assert (await refusal(search(site.visitor, "from:me"))).code == "UNAUTHENTICATED"
 
 
+async def test_a_mention_is_found_by_the_handle_that_its_account_has_now(site):
+    ann, cy, di, stranger = await site.people("ann", "cy", "di", "stranger")
+    to_cy, to_di, to_nobody = [await ann.post(words) for words in ("hi @Cy", "hi @di", "hi @ed")]
+    await site.rename(cy, "cyrus")
+    await site.rename(stranger, "cy")
+    await di.delete_account()
+    to_both = await ann.post("hi @cy @cyrus")
+    await index(site)
+    expected = {
+        "@cyrus": [to_both, to_cy],
+        "@cy": [to_both],
+        "hi -@cyrus": [to_nobody, to_di],
+        "@di": [],
+        "@ed": [to_nobody],
+    }
+    assert {query: await search(ann, query) for query in expected} == expected
+    edges = (await ann.get(SEARCH, query="@cyrus"))["edges"]
+    spans = [[(each["start"], each["end"]) for each in edge["highlights"]] for edge in edges]
+    assert spans == [[(7, 13)], [(3, 6)]]
+
+    await site.people("ed")
+    assert await search(ann, "@ed") == []
+
+
 async def test_dates_are_whole_days_in_utc_across_monthly_indices(site):
     ann = await site.person("ann")
     new_month = datetime(2024, 2, 1, tzinfo=UTC)

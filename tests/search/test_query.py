@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from fanline.base.errors import BadUserInput
 from fanline.base.ids import MAX_ID, first_id_at
 from fanline.search import clauses
-from fanline.search.query import ME, Author, Exact, Period, Phrase, Term, parse_query
+from fanline.search.query import ME, Author, Exact, Mention, Period, Phrase, Term, parse_query
 from tests.search.strategies import typed_queries
 
 
@@ -60,7 +60,7 @@ def day(number, hour=0):
         ("ｆｒｏｍ：@Ann", [[Term(Author("ann"))]]),
         ("-has:media", [[Term(Exact("has", "media"), True)]]),
         ("＃ＴＥＳＴ, #test", [[Term(Exact("hashtags", "test"))]]),
-        ("-@Ann_B", [[Term(Exact("mentions", "ann_b"), True)]]),
+        ("-@Ann_B", [[Term(Mention("ann_b"), True)]]),
         ("#well-known", [[text("well known")]]),
         ("ann@example.com", [[text("ann example com")]]),
         ("since:2026-01-30", [[Term(Period(day(30), MAX_ID))]]),

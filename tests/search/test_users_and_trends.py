@@ -1,16 +1,23 @@
 """These work with no OpenSearch at all."""
 
-from datetime import timedelta
+import asyncio
+import random
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import text
 
+from fanline.base.ids import first_id_at, parse_post_id, parse_user_id
 from fanline.model.viewpoint import Viewpoint
+from fanline.search import trends as counting
 from fanline.search import users
+from fanline.search.layout import StoredPost
+from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.postgres.revisions import migrate
-from fanline.stores.services import open_database
+from fanline.stores.services import open_database, open_services
 from tests.search.searching import index
 from tests.support.people import nodes, refusal
+from tests.support.processes import run_fanline
 
 USERS = """query ($query: String!, $after: String) {
   searchUsers(query: $query, first: 2, after: $after) {
@@ -116,7 +123,7 @@ async def test_accounts_are_found_through_the_index(world):
             text(f"EXPLAIN {users._SEARCH.text}"),
             dict(handle="u77", name="u77", after_rank=-1, after_id=0, limit=21),  # noqa: C408
         )
-    assert "users_search" in str(plan.all())
+    assert "users_terms" in str(plan.all())
 
 
 ADD_ACCOUNTS = """
@@ -191,12 +198,101 @@ async def test_trends_count_different_public_authors_of_the_last_day(start_api):
     await api.service.suspend(hidden[1])
     await hidden[2].delete_account()
     await cat.delete(deleted)
+    await index(api)
 
     assert await trends(api.visitor) == [("test", 2), ("solo", 1), ("today", 1)]
     assert await trends(api.visitor, first=1) == [("test", 2)]
     assert (await refusal(trends(api.visitor, first=-1))).field == "first"
-    await index(api)
     assert not await api.world.sql("SELECT FROM recent_hashtags WHERE tag = 'regret'")
+
+
+RECOUNT = """
+    SELECT tag, count(DISTINCT author_id)
+    FROM posts JOIN users ON users.id = author_id, unnest(string_to_array(text, ' #')) AS tag
+    WHERE tag <> 'on' AND posts.id >= :first_id
+        AND handle IS NOT NULL AND NOT is_protected AND NOT is_suspended
+    GROUP BY tag ORDER BY 2 DESC, max(posts.id) DESC, tag
+"""
+
+
+async def test_the_kept_counts_equal_a_recount_whatever_happens(start_api, monkeypatch):
+    api, chance = await start_api(trends_cache_seconds=0), random.Random(3)
+    people, posts, first_id = await api.people(*"abcde"), [], 0
+    suspended = set()
+    monkeypatch.setattr(counting, "_BATCH", 2)
+    monkeypatch.setattr(counting, "_first_recent_id", lambda: first_id)
+    for step in range(90):
+        person, choice = chance.choice(people), chance.random()
+        if person.id in suspended or choice < 0.1:
+            suspended ^= {person.id}
+            await api.service.suspend(person, person.id in suspended)
+        elif choice < 0.25:
+            await person.protect(chance.random() < 0.4)
+        elif choice < 0.4 and posts:
+            await api.service.delete(posts.pop(chance.randrange(len(posts))))
+        elif choice < 0.45 and posts:
+            first_id = max(first_id, parse_post_id(posts[len(posts) // 2]))
+        else:
+            posts.append(await person.post(" #".join(["on", *chance.choices("uvwxyz", k=3)])))
+        if step % 5 == 4:
+            await index(api)
+            assert await trends(api.visitor) == await api.world.sql(RECOUNT, first_id=first_id)
+
+    first_id = parse_post_id(max(posts)) + 1
+    await index(api)
+    assert not await api.world.sql("SELECT tag FROM trends UNION SELECT tag FROM trend_authors")
+
+
+async def test_an_account_that_an_import_hides_leaves_the_trends(start_api, tmp_path):
+    api = await start_api(trends_cache_seconds=0)
+    for person in await api.people("ann", "bob", "cat"):
+        await person.post("#news")
+    await index(api)
+    (file := tmp_path / "users.csv").write_text(
+        "handle,external_id,is_protected,is_suspended\nann,ann,true,false\nbob,bob,false,true\n"
+    )
+    done = await asyncio.to_thread(run_fanline, api.world.settings, "import", "users", str(file))
+    assert done.returncode == 0, done.stderr
+    await index(api)
+    assert await trends(api.visitor) == [("news", 1)]
+
+
+async def test_a_post_that_is_deleted_while_it_is_counted_leaves_no_trend(start_api):
+    api = await start_api(trends_cache_seconds=0)
+    ann = await api.person("ann")
+    await ann.delete(post := await ann.post("#regret"))
+    await index(api)
+    as_read = StoredPost(parse_post_id(post), parse_user_id(ann.id), "#regret", False)
+    await counting.record(api.world.services.database, [as_read])
+    assert await trends(api.visitor) == []
+
+
+async def test_trends_read_no_more_rows_among_ten_times_the_tags(world):
+    costs = []
+    for first, last in ((1, 2000), (2001, 20_000)):
+        add = "INSERT INTO trends SELECT 't' || n, n % 50, n FROM generate_series(:a + 0, :b) AS n"
+        await world.sql(add, a=first, b=last)
+        await world.sql("ANALYZE trends")
+        costs.append(await rows_read(world, counting._TOP, first_id=0))
+    assert 0 < costs[1] <= costs[0] * 1.2
+
+
+async def test_the_days_trends_survive_the_upgrade(make_settings, create_database):
+    settings, now = make_settings(database_url=create_database()), datetime.now(UTC)
+    uses = [(1, "cat"), (1, "cat"), (2, "cat"), (3, "cat"), (1, "\u06a9"), (2, "\u0643"), (1, "")]
+    async with open_database(settings) as database:
+        await migrate(database, up_to="0003")
+        await ensure_partitions(database, [now])
+        people = "VALUES (1, 'a', false), (2, 'b', false), (3, 'c', true)"
+        await database.run(text(f"INSERT INTO users (id, handle, is_protected) {people}"))
+        add = text("""
+            WITH post AS (INSERT INTO posts (id, author_id, text) VALUES (:id, :author, ''))
+            INSERT INTO recent_hashtags VALUES (:id, :tag, :author)""")
+        for post_id, (author, tag) in enumerate(uses, first_id_at(now)):
+            await database.run(add, id=post_id, author=author, tag=tag)
+        await migrate(database)
+    async with open_services(settings) as services:
+        assert await counting.trending(services) == [("\u0643", 2), ("cat", 2)]
 
 
 async def test_trends_are_cached(start_api):

@@ -30,6 +30,8 @@ WITHOUT_PAGES = {"web_client": False, "graphiql": False}
 
 _UPSERT = """mutation ($handle: String!) {
   upsertUser(input: {externalId: $handle, handle: $handle}) { user { id } } }"""
+_RENAME = """mutation ($known_as: String!, $handle: String!) {
+  upsertUser(input: {externalId: $known_as, handle: $handle}) { user { id } } }"""
 _ADD_POSTS = """
     WITH post AS (
         INSERT INTO posts (id, author_id, text, reply_to_id, reply_to_author_id)
@@ -89,6 +91,9 @@ class Api:
 
     async def people(self, *handles):
         return [await self.person(handle) for handle in handles]
+
+    async def rename(self, person, handle):
+        await self.service.get(_RENAME, known_as=person.handle, handle=handle)
 
     async def settle(self):
         """Does all that a worker has to do."""

@@ -6,14 +6,22 @@ from contextlib import ExitStack
 
 import aiohttp
 
+from fanline.base.ids import MAX_ID
+from fanline.search import layout
 from tests.support.deployment import together, until
 from tests.support.gateway import Gateway
 from tests.support.listener import Listener
 from tests.support.people import Person, nodes, refusal
 from tests.support.processes import run_fanline, serve, worker
+from tests.upgrade.conftest import connected
 from tests.upgrade.make_fixture import gist
 
 STAGES = ("stopped", "worked", "replayed")
+# As if another worker were rebuilding the search index, so that the old one goes on answering.
+HOLD_RENEWAL = f"""
+    INSERT INTO search_builds (id, state, layout, remaining_id, tended_at)
+    VALUES (1, 'building', {layout.VERSION}, {MAX_ID}, 'infinity')
+"""
 
 
 async def assert_answers_as_released(gateway, story, stage, seconds=0):
@@ -32,6 +40,8 @@ async def assert_answers_as_released(gateway, story, stage, seconds=0):
 async def test_it_answers_as_the_release_did_and_does_the_work_that_was_left(
     upgraded_settings, old_index, story
 ):
+    async with connected(upgraded_settings.database_url) as database:
+        await database.execute(HOLD_RENEWAL)
     with ExitStack() as cleanup:
         api, working = serve(upgraded_settings, **old_index), worker(upgraded_settings, **old_index)
         cleanup.callback(api.kill)
@@ -56,6 +66,13 @@ async def test_it_answers_as_the_release_did_and_does_the_work_that_was_left(
             replay = await asyncio.to_thread(run_fanline, upgraded_settings, "replay", "--parked")
             assert replay.stdout.startswith("5 "), replay.stdout + replay.stderr
             await assert_answers_as_released(gateway, story, "replayed", seconds=90)
+
+            async with connected(upgraded_settings.database_url) as database:
+                await database.execute(
+                    "UPDATE search_builds SET tended_at = '-infinity' WHERE id = 1"
+                )
+            await until(lambda: "search uses the new index" in working.logs(), "the new index")
+            await assert_answers_as_released(gateway, story, "replayed")
         assert "Traceback" not in api.logs() + working.logs()
 
 

@@ -23,6 +23,8 @@ class Entity(msgspec.Struct, frozen=True, array_like=True):
     start: int
     end: int
     value: str
+    account_id: int | None = None
+    """Whom a mention names, once `mentions.bound_entities` has said so."""
 
 
 # Signs that some language writes inside a word: joiners (Persian, Sinhala), Hebrew's hyphen and

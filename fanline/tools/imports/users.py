@@ -1,7 +1,11 @@
 """Imports accounts: creates the new ones, and brings the others up to date."""
 
+from sqlalchemy import text
+
 from fanline.base.validation import check_identifier, is_blank
 from fanline.model import account_rules
+from fanline.model.events import TrendReviewDue
+from fanline.stores import event_log
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import DELETED, lock_accounts, was_deleted
 from fanline.tools.imports.importer import Importer
@@ -39,6 +43,10 @@ _UPDATES = {
 }
 _DIFFERS = " OR ".join(f"users.{name} IS DISTINCT FROM {new}" for name, new in _UPDATES.items())
 _CHANGED = f"people JOIN users ON users.id = account_id WHERE {_DIFFERS}"
+_HIDDEN = text("""
+    SELECT account_id FROM people JOIN users ON users.id = account_id
+    WHERE people.is_protected > users.is_protected OR people.is_suspended > users.is_suspended
+""")
 _UPDATE = f"""
     UPDATE users SET {", ".join(f"{name} = {new}" for name, new in _UPDATES.items())}
     FROM people WHERE users.id = account_id AND ({_DIFFERS})
@@ -114,6 +122,8 @@ class UsersImporter(Importer):
     async def apply(self, work: Workspace) -> None:
         await work.run(_INSERT)
         await lock_accounts(work, f"SELECT account_id FROM {_CHANGED}")
+        hidden = await work.connection.scalars(_HIDDEN)
+        await event_log.record(work.connection, [TrendReviewDue(each) for each in hidden])
         await work.run(_UPDATE)
 
 
