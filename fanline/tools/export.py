@@ -44,8 +44,10 @@ _FILES = {
                repost_of_id AS repost_of, nullif(root_id, reply_to_id) AS conversation_root,
                CASE WHEN text ~ '[@＠]' THEN (
                    SELECT CAST(coalesce(jsonb_object_agg(key, '@' || handle), '{}') AS text)
-                   FROM jsonb_each(mentions) JOIN users ON users.id = CAST(value AS bigint)
-                   WHERE handle IS NOT NULL
+                   FROM jsonb_each(mentions), LATERAL (
+                       -- OFFSET 0 keeps it on the index: a join reads every user for each post.
+                       SELECT handle FROM users WHERE id = CAST(value AS bigint) OFFSET 0
+                   ) AS meant WHERE handle IS NOT NULL
                ) END AS mentioned_accounts
         FROM posts JOIN users author ON author.id = posts.author_id
                 AND author.handle IS NOT NULL
@@ -83,6 +85,7 @@ async def export(services: Services, folder: Path) -> dict[Path, int]:
     with ExitStack() as files:
         async with services.database.bulk() as connection:
             await connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+            await connection.execute(text("SET LOCAL jit = off"))
             return {
                 path: await _write(connection, query, files.enter_context(replacing(path)))
                 for path, query in paths.items()
