@@ -23,6 +23,7 @@ _VIEWER = """
           AND (NOT is_protected OR id = :viewer OR id IN (SELECT id FROM followed))
     ), visible_originals AS NOT MATERIALIZED (
         SELECT * FROM posts JOIN visible_authors USING (author_id)
+        WHERE hidden_by IS NULL OR author_id = :viewer
     ), visible AS NOT MATERIALIZED (
         SELECT * FROM visible_originals AS post WHERE repost_of_id IS NULL
         OR (SELECT true FROM visible_originals WHERE id = post.repost_of_id)

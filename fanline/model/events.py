@@ -1,5 +1,6 @@
 """Every kind of event. They carry ids only, so deleted text does not live on in them.
 
+The one exception is a report's reason, which erasure takes out of the log.
 A kind's name is stored in the log: never change one.
 """
 
@@ -39,11 +40,43 @@ class PostCreated(PostEvent, frozen=True):
     pass
 
 
-class PostDeleted(PostEvent, frozen=True):
-    """Each repost of a deleted post follows with an event of its own."""
+class PostAltered(PostEvent, frozen=True):
+    """Something happened to a post that clients may be holding. It says who could see it before."""
 
     was_protected: bool = False
     """Whether only its author's followers can be holding it."""
+    was_hidden: bool = False
+    actor_id: int | None = None
+    """Who did it, unless the service key did. `account_id` is always the post's author."""
+
+
+class PostDeleted(PostAltered, frozen=True):
+    """Each repost of a deleted post follows with an event of its own."""
+
+
+class PostEdited(PostAltered, frozen=True):
+    """Its `topics` are those from before the edit together with those from after."""
+
+    added_topics: tuple[Topic, ...] = ()
+    mentioned_ids: tuple[int, ...] = ()
+    """The accounts that it mentions now, and did not before."""
+
+
+class PostHidden(PostAltered, frozen=True):
+    pass
+
+
+class PostRestored(PostAltered, frozen=True):
+    pass
+
+
+class PostReported(Event, frozen=True):
+    """Its account is the reporter's."""
+
+    post_id: int
+    author_id: int
+    reason: str | None = None
+    """None once the reporter's account is erased."""
 
 
 class _PairEvent(Event, frozen=True):

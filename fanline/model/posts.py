@@ -1,4 +1,4 @@
-"""Posts as reads see them, through the cache. A post never changes; it can only be deleted."""
+"""Posts as reads see them, through the cache."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ from fanline.stores.postgres.database import Database
 _POSTS = text("""
     SELECT id, author_id, text, media_json, metadata_json, idempotency_key,
            reply_to_id, reply_to_author_id, quote_of_id, repost_of_id, mentions,
+           edited_at, hidden_by, group_id, external_post_id(id) AS external_id,
            (SELECT root_id FROM replies WHERE post_id = coalesce(repost_of_id, id)) AS root_id,
            ARRAY(SELECT tag_id FROM post_tags
                  WHERE (post_tags.author_id, post_id) = (posts.author_id, id)) AS tag_ids
@@ -40,6 +41,11 @@ class PostRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     repost_of_id: int | None = None
     conversation_id: int = 0
     """The first post of its conversation or, for a repost, of its original's."""
+    edited_at: str | None = None
+    is_hidden: bool = False
+    """Whether a moderator took it down."""
+    external_id: str | None = None
+    group_id: int | None = None
 
 
 def _record(row: Any) -> PostRecord:
@@ -60,6 +66,10 @@ def _record(row: Any) -> PostRecord:
         quote_of_id=row.quote_of_id,
         repost_of_id=row.repost_of_id,
         conversation_id=row.root_id or row.repost_of_id or row.id,
+        edited_at=row.edited_at and rfc3339(row.edited_at),
+        is_hidden=row.hidden_by is not None,
+        external_id=row.external_id,
+        group_id=row.group_id,
     )
 
 

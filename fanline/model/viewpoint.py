@@ -1,4 +1,4 @@
-"""The one rule of who may see what. Whatever has not been loaded counts as hidden."""
+"""The one rule of who may see what. Whatever has not been loaded may not be seen."""
 
 from collections.abc import Collection, Iterable
 from typing import Protocol
@@ -32,9 +32,16 @@ def may_surface(viewer: Relationships, author: Author | None) -> bool:
     return author is not None and author.id not in viewer.muted and may_see_content(viewer, author)
 
 
+def is_taken_from(viewer_id: int, author_id: int, is_hidden: bool) -> bool:
+    """A post that a moderator hid is left to its author alone."""
+    return is_hidden and viewer_id != author_id
+
+
 def is_visible(viewer: Relationships, post: PostRecord | None, loaded: Loaded) -> bool:
     """A deleted post is None. A repost is nothing without its original."""
     if post is None or not may_see_content(viewer, loaded.accounts.get(post.author_id)):
+        return False
+    if is_taken_from(viewer.viewer_id, post.author_id, post.is_hidden):
         return False
     original_id = post.repost_of_id
     return original_id is None or is_visible(viewer, loaded.posts.get(original_id), loaded)

@@ -69,6 +69,8 @@ async def _existing(tx: Transaction, viewer_id: int, target: Target) -> int | No
 async def _insert(tx: Transaction, viewer_id: int, target: Target) -> int:
     if target.is_protected:
         raise Forbidden("A protected account's posts cannot be reposted.")
+    if target.is_hidden:
+        raise Forbidden("A hidden post cannot be reposted.")
     # Counting first takes a lock under which one post's reposts commit in the order of their ids.
     await count_up(tx, "reposts", target.post_id)
     inserted = await tx.run(

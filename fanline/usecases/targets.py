@@ -7,11 +7,12 @@ from sqlalchemy import text
 from fanline.base.errors import NotFound
 from fanline.base.ids import REPOST_BIT
 from fanline.model.relationships import Relationships
-from fanline.model.viewpoint import may_see_content
+from fanline.model.viewpoint import is_taken_from, may_see_content
 from fanline.usecases.transactions import Transaction
 
 _TARGET = """
     SELECT users.id, users.is_protected, users.is_suspended, posts.repost_of_id,
+        posts.hidden_by IS NOT NULL AS is_hidden,
         ARRAY(SELECT followee_id FROM follows
               WHERE follower_id = :viewer AND followee_id = users.id) AS following,
         ARRAY(SELECT users.id FROM blocks
@@ -29,10 +30,11 @@ class Target(NamedTuple):
     author_id: int
     is_protected: bool
     is_visible: bool
+    is_hidden: bool
 
 
 def no_such_post() -> NotFound:
-    """Also for a hidden post, so that the error does not reveal it."""
+    """Also for one that the viewer may not see, so that the error does not reveal it."""
     return NotFound("There is no such post.")
 
 
@@ -48,9 +50,11 @@ async def find_original(
     viewer = Relationships(
         viewer_id, following=frozenset(author.following), blocked=frozenset(author.blocked)
     )
-    is_visible = may_see_content(viewer, author)
+    is_visible = may_see_content(viewer, author) and not is_taken_from(
+        viewer_id, author.id, author.is_hidden
+    )
     if author.repost_of_id is None:
-        return Target(post_id, author.id, author.is_protected, is_visible)
+        return Target(post_id, author.id, author.is_protected, is_visible, author.is_hidden)
     if not is_visible:
         return None
     return await find_original(tx, viewer_id, author.repost_of_id, hold=hold)

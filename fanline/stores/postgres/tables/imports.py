@@ -7,7 +7,11 @@ from fanline.stores.postgres.tables.base import Base, Key
 
 
 class ImportedPost(Base):
-    """Outlives its post, so that no later import brings the post back or reuses its id."""
+    """Outlives its post, so that no later import brings the post back or reuses its id.
+
+    It has the external ids of live posts too, under the default source. The SQL function
+    `external_post_id` gives a post's, even after its deletion.
+    """
 
     __tablename__ = "imported_posts"
     __table_args__ = (Index("imported_posts_post", "post_id"),)

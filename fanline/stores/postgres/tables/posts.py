@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from sqlalchemy import Index, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
@@ -25,6 +27,11 @@ class Post(Base):
     repost_of_id: Mapped[int | None]
     mentions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
     """Account ids by the lower-case handles in `text`, as they were when it was written."""
+    edited_at: Mapped[datetime | None]
+    edit_count: Mapped[Count]
+    hidden_by: Mapped[int | None]
+    """The `Moderator` of the highest rank who hid it."""
+    group_id: Mapped[int | None]
 
 
 class PostIndex(Base):
@@ -85,6 +92,16 @@ class Repost(Base):
 class Like(Base):
     __tablename__ = "likes"
     __table_args__ = (Index("likes_user", "user_id", "post_id"),)
+
+    post_id: Mapped[Key]
+    user_id: Mapped[Key]
+
+
+class Report(Base):
+    """Who has reported what. The reason is only in the event."""
+
+    __tablename__ = "reports"
+    __table_args__ = (Index("reports_user", "user_id", "post_id"),)
 
     post_id: Mapped[Key]
     user_id: Mapped[Key]
