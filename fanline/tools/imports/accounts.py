@@ -2,7 +2,7 @@
 
 from fanline.base.errors import CommandFailed
 from fanline.model.account_rules import lookup_handle
-from fanline.tools.imports.fields import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE, owner_name
+from fanline.tools.imports.options import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE, owner_name
 from fanline.tools.imports.report import quoted
 from fanline.tools.imports.workspace import Workspace
 

@@ -9,14 +9,11 @@ from datetime import datetime
 from fanline.base.errors import BadUserInput
 from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.account_rules import lookup_handle
-from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.options import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE, AccountKey
 from fanline.tools.imports.reading.cells import SPREADSHEET_ERROR
 from fanline.tools.imports.reading.dates import DateReader
 from fanline.tools.imports.reading.records import NULL_WORDS, Values
 from fanline.tools.imports.report import quoted
-
-# An account is staged as one text: one of these signs, then its name.
-BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
 
 _NOT_TEXT = (dict, list, bool)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
@@ -117,10 +114,6 @@ def handle(values: Values, column: str) -> str | None:
     if "@" in name[1:]:
         hint += "; for a list from Mastodon, --as HANDLE"
     raise BadRow(column, f"{quoted(name)} is not a handle (1 to 30 of A-Z, a-z, 0-9, _); {hint}")
-
-
-def owner_name(typed: str) -> str:
-    return BY_HANDLE + typed.removeprefix("@")
 
 
 def optional_account(values: Values, column: str, by: AccountKey | None) -> str | None:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from fanline.base.errors import CommandFailed
 from fanline.tools.imports import fields, follow_merging
-from fanline.tools.imports.fields import owner_name
 from fanline.tools.imports.follow_merging import KINDS
 from fanline.tools.imports.importer import Importer
-from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.options import AccountKey, owner_name
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import FROM_JSON, Record, Values
 from fanline.tools.imports.reading.twitter import read_following

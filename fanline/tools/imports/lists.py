@@ -6,6 +6,7 @@ from fanline.model.lists import check_list_name
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_unmatched
 from fanline.tools.imports.importer import Importer
+from fanline.tools.imports.options import owner_name
 from fanline.tools.imports.reading.columns import LISTS, OWN_LISTS, Shape
 from fanline.tools.imports.reading.records import FROM_JSON, Values
 from fanline.tools.imports.workspace import Row, Workspace
@@ -63,7 +64,7 @@ class ListsImporter(Importer):
         # No id from a file starts with a space.
         key = fields.identifier(values, "id") or f" {sha256(name.encode()).hexdigest()[:32]}"
         if owner := self.options.owner:
-            return line, fields.owner_name(owner), key, name, fields.address(values, "member", by)
+            return line, owner_name(owner), key, name, fields.address(values, "member", by)
         member = fields.optional_account(values, "member", by)
         return line, fields.account(values, "owner", by), key, name, member
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+# An account is staged as one text: one of these signs, then its name.
+BY_HANDLE, BY_EXTERNAL_ID, BY_ADDRESS = "@", "=", "~"
+
 
 class DateOrder(StrEnum):
     DAY_FIRST = "dmy"
@@ -47,3 +50,7 @@ class ImportOptions:
     dry_run: bool = False
     id_map: Path | None = None
     report: Path | None = None
+
+
+def owner_name(typed: str) -> str:
+    return BY_HANDLE + typed.removeprefix("@")

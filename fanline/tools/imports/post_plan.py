@@ -14,7 +14,7 @@ from fanline.tools.imports.accounts import (
     skip_unmatched,
     was_deleted,
 )
-from fanline.tools.imports.fields import BY_EXTERNAL_ID, BY_HANDLE, owner_name
+from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE, owner_name
 from fanline.tools.imports.references import existing_posts, fanline_id, gone_post
 from fanline.tools.imports.workspace import Workspace
 

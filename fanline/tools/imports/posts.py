@@ -14,9 +14,8 @@ from fanline.base.text.tags import tag_ids_in
 from fanline.base.validation import check_text, is_blank, is_storable
 from fanline.model.post_rules import MAX_TEXT_CHARACTERS, Media, check_media, encode_media
 from fanline.tools.imports import fields, post_plan, post_writing
-from fanline.tools.imports.fields import owner_name
 from fanline.tools.imports.importer import Importer
-from fanline.tools.imports.options import AccountKey
+from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE, AccountKey, owner_name
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import Record, Values
 from fanline.tools.imports.reading.twitter import read_tweets
@@ -112,7 +111,7 @@ def _mentions(values: Values, text: str) -> dict[str, str]:
     """The account that each handle in the text means, named as in `fields`."""
     handles = handles_in(text)
     if (stated := fields.json_value(values, "mentioned_accounts")) is None:
-        return {handle: fields.BY_HANDLE + handle for handle in handles}
+        return {handle: BY_HANDLE + handle for handle in handles}
     if not isinstance(stated, dict) or not all(map(_is_account, stated.values())):
         raise fields.BadRow("mentioned_accounts", 'must be like {"ada": "@ada", "bo": "=17"}')
     meant = {handle.lower(): account for handle, account in stated.items()}
@@ -120,7 +119,7 @@ def _mentions(values: Values, text: str) -> dict[str, str]:
 
 
 def _is_account(value: object) -> bool:
-    signs = (fields.BY_HANDLE, fields.BY_EXTERNAL_ID)
+    signs = (BY_HANDLE, BY_EXTERNAL_ID)
     return isinstance(value, str) and value.startswith(signs) and is_storable(value)
 
 

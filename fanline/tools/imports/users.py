@@ -9,6 +9,7 @@ from fanline.stores import event_log
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import DELETED, lock_accounts, was_deleted
 from fanline.tools.imports.importer import Importer
+from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE
 from fanline.tools.imports.reading import columns
 from fanline.tools.imports.reading.records import FROM_JSON, Values
 from fanline.tools.imports.report import quoted
@@ -28,8 +29,8 @@ _PEOPLE = """
         LEFT JOIN users by_handle ON lower(by_handle.handle) = lower(staged.handle)
 """
 _DELETED = f"""people AS row WHERE NOT is_known_by_id AND (
-    {was_deleted(fields.BY_HANDLE, "row.handle")}
-    OR {was_deleted(fields.BY_EXTERNAL_ID, "row.external_id")})"""
+    {was_deleted(BY_HANDLE, "row.handle")}
+    OR {was_deleted(BY_EXTERNAL_ID, "row.external_id")})"""
 _LATER_WITH_THE_SAME = """people AS row USING (
         SELECT {0} AS shared, min(line) AS first_line FROM people GROUP BY 1 HAVING count(*) > 1
     ) AS repeated WHERE {0} = shared AND line > first_line"""

@@ -11,8 +11,7 @@ from pathlib import Path
 import msgspec
 
 from fanline.base.errors import CommandFailed
-from fanline.tools.imports.fields import BY_EXTERNAL_ID, owner_name
-from fanline.tools.imports.options import AccountKey, ImportOptions
+from fanline.tools.imports.options import BY_EXTERNAL_ID, AccountKey, ImportOptions, owner_name
 from fanline.tools.imports.reading.archives import read_items
 from fanline.tools.imports.reading.records import Record, Values
 from fanline.tools.imports.report import Report
