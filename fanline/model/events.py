@@ -79,36 +79,36 @@ class PostReported(Event, frozen=True):
     """None once the reporter's account is erased."""
 
 
-class _PairEvent(Event, frozen=True):
+class PairEvent(Event, frozen=True):
     other_id: int
     """The followed or blocked account, or the liked post's author."""
 
 
-class Liked(_PairEvent, frozen=True):
+class Liked(PairEvent, frozen=True):
     post_id: int
 
 
-class Unliked(_PairEvent, frozen=True):
+class Unliked(PairEvent, frozen=True):
     post_id: int
 
 
-class Followed(_PairEvent, frozen=True):
+class Followed(PairEvent, frozen=True):
     was_approved: bool = False
 
 
-class Unfollowed(_PairEvent, frozen=True):
+class Unfollowed(PairEvent, frozen=True):
     pass
 
 
-class FollowRequested(_PairEvent, frozen=True):
+class FollowRequested(PairEvent, frozen=True):
     pass
 
 
-class Blocked(_PairEvent, frozen=True):
+class Blocked(PairEvent, frozen=True):
     pass
 
 
-class Unblocked(_PairEvent, frozen=True):
+class Unblocked(PairEvent, frozen=True):
     pass
 
 
@@ -137,6 +137,8 @@ class AccountChanged(Event, frozen=True):
     """Whether only `is_protected` changed the visibility, so that followers see what they saw."""
     topics: tuple[Topic, ...] = ()
     """Where its posts are, if the visibility changed. A worker fills this in."""
+    by_service: bool = False
+    """Whether the service key did it, and not the account's owner."""
 
     is_urgent = True
 

@@ -1,0 +1,22 @@
+"""What an application can hear of. model/public_events.py says what each kind means."""
+
+from enum import StrEnum
+
+
+class EventKind(StrEnum):
+    POST_CREATED = "POST_CREATED"
+    POST_EDITED = "POST_EDITED"
+    POST_DELETED = "POST_DELETED"
+    POST_HIDDEN = "POST_HIDDEN"
+    POST_RESTORED = "POST_RESTORED"
+    POST_REPORTED = "POST_REPORTED"
+    LIKED = "LIKED"
+    UNLIKED = "UNLIKED"
+    FOLLOWED = "FOLLOWED"
+    UNFOLLOWED = "UNFOLLOWED"
+    FOLLOW_REQUESTED = "FOLLOW_REQUESTED"
+    BLOCKED = "BLOCKED"
+    UNBLOCKED = "UNBLOCKED"
+    USER_CREATED = "USER_CREATED"
+    USER_UPDATED = "USER_UPDATED"
+    USER_DELETED = "USER_DELETED"
