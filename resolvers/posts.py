@@ -4,6 +4,7 @@ from typing import Annotated
 
 import strawberry
 
+from fanline.base.errors import Forbidden
 from fanline.base.ids import global_post_id
 from fanline.base.scopes import Scope
 from fanline.model.post_rules import Media
@@ -15,6 +16,7 @@ from fanline.resolvers.presenter import present_post
 from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.inputs import CreatePostInput
+from fanline.schema.limits import PostLimits
 from fanline.schema.payloads import (
     CreatePostPayload,
     DeletePayload,
@@ -36,6 +38,7 @@ def _draft(input: CreatePostInput) -> posting.Draft:
         reply_to_id=None if parent is None else post_id_from(parent, "replyToId"),
         quote_of_id=None if quoted is None else post_id_from(quoted, "quoteOfId"),
         idempotency_key=input.idempotency_key,
+        external_id=input.external_id,
     )
 
 
@@ -48,6 +51,14 @@ async def _edge(info: Info, post_id: int) -> PostEdge:
     """The payload's `edge`. It comes after `_post`, and shares what that loaded."""
     node = await present_post(info.context.viewpoint, post_id, selection_of(info)["edge"]["node"])
     return PostEdge(cursor=encode_cursor(CursorKind.NEW_POST, post_id), node=node)
+
+
+@strawberry.type
+class PostQueries:
+    @resolver("What a post may hold here, for a composer to check before it sends.")
+    def post_limits(self, info: Info) -> PostLimits:
+        settings = info.context.services.settings
+        return PostLimits(length=settings.post_length, media=settings.media_per_post)
 
 
 @strawberry.type
@@ -65,6 +76,8 @@ class PostMutations:
         viewer_id = info.context.require_viewer()
         if input.reply_to_id is None:
             info.context.require_scope(Scope.POST)
+        if input.external_id is not None and not info.context.caller.has_service_key:
+            raise Forbidden("Only the service key may give a post an externalId.")
         await info.context.spend(Action.POST)
         post_id = await posting.create_post(info.context.services, viewer_id, _draft(input))
         return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))

@@ -11,7 +11,7 @@ from fanline.resolvers.feed_choices import FeedChoiceMutations
 from fanline.resolvers.graph import GraphMutations
 from fanline.resolvers.live import TimelineSubscriptions
 from fanline.resolvers.lookups import LookupQueries
-from fanline.resolvers.posts import PostMutations
+from fanline.resolvers.posts import PostMutations, PostQueries
 from fanline.resolvers.retries import retry_mutations
 from fanline.resolvers.search import SearchQueries
 from fanline.resolvers.service import ServiceMutations, ServiceQueries
@@ -23,7 +23,7 @@ from fanline.settings import Settings
 
 
 @strawberry.type(description="Everything that can be read. Results are as the viewer may see them.")
-class Query(ServiceQueries, SearchQueries, LookupQueries, TimelineQueries):
+class Query(PostQueries, ServiceQueries, SearchQueries, LookupQueries, TimelineQueries):
     pass
 
 

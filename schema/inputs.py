@@ -9,6 +9,11 @@ _DISPLAY_NAME = "The name to show, in any script. The default is the handle."
 _BIO = "A few lines about the account. The default is empty."
 _IS_PROTECTED = "Show posts only to followers, and make new ones ask. The default is false."
 _AVATAR_URL = "The http or https address of a picture. The default is none."
+_TEXT = (
+    "Up to `postLimits.length` grapheme clusters, so 猫 and 👩‍👩‍👧 count as one each. "
+    "It can be empty only beside media or metadata."
+)
+_MEDIA = "Up to `postLimits.media` attachments."
 
 
 @strawberry.input(description="A new account that signs in with a password.")
@@ -68,13 +73,8 @@ class MediaInput:
 
 @strawberry.input(description="A new post, which may also answer one post and quote another.")
 class CreatePostInput:
-    text: str = strawberry.field(
-        description="Up to 280 grapheme clusters, so 猫 and 👩‍👩‍👧 count as one each. "
-        "It can be empty only if there is media."
-    )
-    media: list[MediaInput] | None = strawberry.field(
-        description="Up to four attachments.", default=None
-    )
+    text: str = strawberry.field(description=_TEXT)
+    media: list[MediaInput] | None = strawberry.field(description=_MEDIA, default=None)
     metadata: JSON | None = strawberry.field(
         description="Data of your own, shown to everyone who can see the post.", default=None
     )
@@ -87,5 +87,11 @@ class CreatePostInput:
     idempotency_key: str | None = strawberry.field(
         description="Makes retries safe: for 24 hours at least, the same author and key get the "
         "first post back. It is CONFLICT if the content differs or that post has been deleted.",
+        default=None,
+    )
+    external_id: str | None = strawberry.field(
+        description="With the service key: the post's id in your application, which is the `id` "
+        "of an import too. Sending it again returns the first post, whatever the content. "
+        "It is CONFLICT if that post is another user's or has been deleted.",
         default=None,
     )

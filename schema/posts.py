@@ -58,7 +58,7 @@ class Post(Node, Presented[PostRecord]):
         "Every reply under the same first post, at any depth. For a repost, its original's.",
         lambda post: FeedKey(f"conversation:{global_post_id(post.conversation_id)}"),
     )
-    media: list[Media] = _post.parts("Up to four attachments, in order.", lambda post: post.media)
+    media: list[Media] = _post.parts("Its attachments, in order.", lambda post: post.media)
     metadata: JSON | None = _post.fixed(
         "Whatever your application sent to `createPost`. Every reader can see it.",
         lambda post: stored_json(post.metadata_json),
@@ -108,6 +108,13 @@ class Post(Node, Presented[PostRecord]):
     viewer_has_reposted: bool = _post.detail(
         "Whether the viewer has reposted it.", lambda details, id_: details.has("reposted", id_)
     )
+
+    @resolver(
+        "The post's id in your application. "
+        "Null except for the service key, as itself or acting for a user."
+    )
+    def external_id(self, info: NestedInfo) -> str | None:
+        return self.record.external_id if info.context.caller.has_service_key else None
 
     @resolver(
         "The conversation that leads here, oldest first: "

@@ -53,7 +53,9 @@ Domain = Annotated[
 Source = Annotated[
     str | None, typer.Option(help="A name for the system that the old ids belong to.")
 ]
-LongPosts = Annotated[bool, typer.Option("--long-posts", help="Keep texts over 280 characters.")]
+LongPosts = Annotated[
+    bool, typer.Option("--long-posts", help="Keep texts over FANLINE_POST_LENGTH.")
+]
 ReuseNames = Annotated[
     bool, typer.Option("--reuse-names", help="Import rows that name a deleted account's handle.")
 ]

@@ -1,16 +1,18 @@
 """What a post may hold."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
 
 from fanline.base.errors import BadUserInput
-from fanline.base.validation import check_text, check_url, is_blank
+from fanline.base.validation import check_identifier, check_text, check_url, is_blank
 
-MAX_TEXT_CHARACTERS = 280
-MAX_MEDIA = 4
+DEFAULT_SOURCE = "default"
+"""The imports whose ids are also the external ids of posts."""
 MAX_ALT_TEXT_CHARACTERS = 1000
 MAX_PIXELS = 100_000
+_LIKE_OUR_IDS = re.compile("p[0-9]{19}")
 
 
 class Media(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -20,16 +22,23 @@ class Media(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     height: int | None = None
 
 
-def check_content(text: str, media: Sequence[Media]) -> None:
-    check_text("text", text, MAX_TEXT_CHARACTERS)
-    if not media and is_blank(text):
-        raise BadUserInput("text", "A post needs text or media.")
-    check_media(media)
+def check_not_empty(text: str, media: Sequence[Media], metadata_json: str | None) -> None:
+    if not media and metadata_json is None and is_blank(text):
+        raise BadUserInput("text", "A post needs text, media or metadata.")
 
 
-def check_media(media: Sequence[Media]) -> None:
-    if len(media) > MAX_MEDIA:
-        raise BadUserInput("media", f"A post may have {MAX_MEDIA} media, not {len(media)}.")
+def check_external_id(external_id: str) -> None:
+    """An import trims its ids, and takes one of Fanline's own for an export's."""
+    check_identifier("externalId", external_id)
+    if external_id != external_id.strip():
+        raise BadUserInput("externalId", "externalId may not begin or end with a space.")
+    if _LIKE_OUR_IDS.fullmatch(external_id):
+        raise BadUserInput("externalId", "externalId may not look like the `id` of a Post.")
+
+
+def check_media(media: Sequence[Media], most: int) -> None:
+    if len(media) > most:
+        raise BadUserInput("media", f"A post may have {most} media, not {len(media)}.")
     for index, item in enumerate(media):
         check_url(f"media.{index}.url", item.url)
         check_text(f"media.{index}.altText", item.alt_text or "", MAX_ALT_TEXT_CHARACTERS)

@@ -12,6 +12,7 @@ from fanline.settings.core import CoreSettings
 from fanline.settings.limits import LimitSettings
 from fanline.settings.live import LiveSettings
 from fanline.settings.operations import OperationSettings
+from fanline.settings.posts import PostSettings
 from fanline.settings.search import SearchSettings
 from fanline.settings.tokens import TokenSettings
 from fanline.settings.web import WebSettings
@@ -27,6 +28,7 @@ class Settings(
     LimitSettings,
     LiveSettings,
     OperationSettings,
+    PostSettings,
     SearchSettings,
     TokenSettings,
     WebSettings,

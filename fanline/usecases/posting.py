@@ -11,13 +11,21 @@ from sqlalchemy import text
 from fanline.base.errors import Conflict
 from fanline.base.text.mentions import handles_in
 from fanline.base.text.tags import tag_ids_in
-from fanline.base.validation import check_identifier, encode_metadata
+from fanline.base.validation import check_identifier, check_text, encode_metadata
 from fanline.model.events import PostCreated
-from fanline.model.post_rules import Media, check_content, encode_media
+from fanline.model.post_rules import (
+    Media,
+    check_external_id,
+    check_media,
+    check_not_empty,
+    encode_media,
+)
 from fanline.model.topics import topics_of_post
+from fanline.settings import Settings
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_up
+from fanline.usecases.external_posts import claim_external_id, earlier_post
 from fanline.usecases.locks import lock_viewer
 from fanline.usecases.targets import Target, visible_original
 from fanline.usecases.transactions import Transaction, transaction
@@ -61,21 +69,27 @@ class Draft:
     reply_to_id: int | None = None
     quote_of_id: int | None = None
     idempotency_key: str | None = None
+    external_id: str | None = None
 
-    def check(self) -> None:
-        check_content(self.text, self.media)
-        encode_metadata(self.metadata)
+    def check(self, settings: Settings) -> None:
+        check_text("text", self.text, settings.post_length)
+        check_media(self.media, settings.media_per_post)
+        check_not_empty(self.text, self.media, encode_metadata(self.metadata))
+        if self.external_id is not None:
+            check_external_id(self.external_id)
         if self.idempotency_key is not None:
             check_identifier("idempotencyKey", self.idempotency_key)
 
     def fingerprint(self) -> str:
         media = encode_media(self.media)
         content = (self.text, media, self.metadata, self.reply_to_id, self.quote_of_id)
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        # Without an external id it is as release 1 stored it.
+        named = (*content, self.external_id) if self.external_id else content
+        return hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()
 
 
 async def create_post(services: Services, author_id: int, draft: Draft) -> int:
-    draft.check()
+    draft.check(services.settings)
     await ensure_current_partitions(services)
     async with transaction(services, author_id) as tx:
         await lock_viewer(tx, author_id)
@@ -89,6 +103,8 @@ async def ensure_current_partitions(services: Services) -> None:
 
 
 async def _earlier_try(tx: Transaction, author_id: int, draft: Draft) -> int | None:
+    if draft.external_id and (post_id := await earlier_post(tx, author_id, draft.external_id)):
+        return post_id
     if draft.idempotency_key is None:
         return None
     earlier = (await tx.run(_EARLIER_TRY, author=author_id, key=draft.idempotency_key)).first()
@@ -125,6 +141,8 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         handles=handles_in(draft.text) or None,
     )
     post_id, root_id = inserted.one()
+    if draft.external_id:
+        await claim_external_id(tx, draft.external_id, post_id)
     if key := draft.idempotency_key:
         fingerprint = draft.fingerprint()
         await tx.run(

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from fanline.settings import Settings
 from fanline.tools.demo import cast
 from fanline.tools.demo.story import Story
 from fanline.tools.local import programs
@@ -120,4 +121,4 @@ def test_the_story_never_runs_out_and_the_silent_stay_silent():
         assert not {entry.author, *likers} & set(SIGN_IN_HANDLES)
         assert not set("{|}") & set(entry.text)
         if not entry.repost_of:
-            Draft(entry.text).check()
+            Draft(entry.text).check(Settings())

@@ -79,7 +79,7 @@ class Measurer:
             if nodes[0].alias:
                 self._count_alias(nodes[0].alias.value)
             definition = self._definition(owner, name)
-            inner = cost.add_field(nodes[0], definition)
+            inner = cost.add_field(nodes[0], definition, self._settings)
             if subsets := [node.selection_set for node in nodes if node.selection_set]:
                 type_ = None if definition is None else get_named_type(definition.type)
                 self._walk(type_, subsets, inner, depth + 1)

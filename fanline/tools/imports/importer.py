@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from fanline.base.errors import CommandFailed
+from fanline.model.post_rules import DEFAULT_SOURCE
+from fanline.settings import Settings
 from fanline.tools.imports.options import ImportOptions
 from fanline.tools.imports.reading.columns import Shape
 from fanline.tools.imports.reading.dates import DateReader
@@ -23,6 +25,8 @@ class Importer(ABC):
     """The tables that it fills, with commas between."""
     id_map: ClassVar[str | None] = None
     """A query for old ids and new."""
+    settings: Settings
+    """Of the deployment that it fills. `run_import` sets them."""
 
     def __init__(self, options: ImportOptions) -> None:
         self.options = options
@@ -30,7 +34,7 @@ class Importer(ABC):
 
     @property
     def source(self) -> str:
-        return self.options.source or "default"
+        return self.options.source or DEFAULT_SOURCE
 
     @property
     @abstractmethod

@@ -19,6 +19,7 @@ from fanline.tools.imports.references import existing_posts, fanline_id, gone_po
 from fanline.tools.imports.workspace import Workspace
 
 # A row without an id is known by its content. No id from a file starts with a space.
+# Metadata counts only where it is all the content, so that the keys of earlier imports still hold.
 _INCOMING = f"""
     SELECT *, row_number() OVER same_key AS repeat,
            content <> first_value(content) OVER same_key AS differs
@@ -29,15 +30,18 @@ _INCOMING = f"""
                repost_of, root, is_reply
         FROM staged JOIN names ON name = author, LATERAL (
             SELECT left(encode(sha256(convert_to(CAST(
-                ROW(account_id, unix_ms, text, media_json, reply_to, quote_of, repost_of)
+                ROW(account_id, unix_ms, text,
+                    coalesce(media_json, CASE WHEN text !~ '[^[:space:]]' THEN metadata_json END),
+                    reply_to, quote_of, repost_of)
             AS text), 'UTF8')), 'base64'), 22) AS content OFFSET 0
         ) AS hashed
         WHERE account_id IS NOT NULL
     ) AS keyed WINDOW same_key AS (PARTITION BY key ORDER BY line)
 """
+# A post that was written live has the date on which it arrived, whatever the file says.
 _KNOWN = f"""
     SELECT line, coalesce(earlier.post_id, own.id) AS id,
-           earlier.post_id >> {TIME_SHIFT} <> unix_ms
+           earlier.post_id >> {TIME_SHIFT} <> unix_ms AND earlier.post_id & {IMPORTED_BIT} <> 0
                OR posts.author_id <> incoming.author_id AS is_another_post
     FROM incoming
         LEFT JOIN imported_posts earlier ON (source, earlier.old_id) = (:source, key)
@@ -52,7 +56,8 @@ _NUMBERED = f"""
     SELECT incoming.*,
            coalesce(
                (SELECT max(post_id) | 1 FROM imported_posts
-                WHERE post_id >= unix_ms << {TIME_SHIFT} AND post_id < unix_ms + 1 << {TIME_SHIFT}),
+                WHERE post_id >= (unix_ms << {TIME_SHIFT}) + {IMPORTED_BIT}
+                  AND post_id < unix_ms + 1 << {TIME_SHIFT}),
                (unix_ms << {TIME_SHIFT}) + {IMPORTED_BIT} - 1
            ) + 1 + (row_number() OVER same_time - 1 << {SEQUENCE_SHIFT})
                + CAST(repost_of IS NOT NULL AS int),

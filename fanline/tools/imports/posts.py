@@ -11,8 +11,9 @@ from fanline.base.errors import BadUserInput, CommandFailed
 from fanline.base.ids import UNIX_EPOCH, parse_post_id
 from fanline.base.text.mentions import handles_in
 from fanline.base.text.tags import tag_ids_in
-from fanline.base.validation import check_text, is_blank, is_storable
-from fanline.model.post_rules import MAX_TEXT_CHARACTERS, Media, check_media, encode_media
+from fanline.base.validation import check_text, is_storable
+from fanline.model.post_rules import Media, check_media, check_not_empty, encode_media
+from fanline.settings.posts import MAX_MEDIA_PER_POST, MAX_POST_LENGTH
 from fanline.tools.imports import fields, post_plan, post_writing
 from fanline.tools.imports.importer import Importer
 from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE, AccountKey, owner_name
@@ -66,13 +67,15 @@ class PostsImporter(Importer):
             # Whatever text such a row has is a copy of the original's.
             return *start, "", *[None] * 5, repost_of, *[None] * 5
         text, media = fields.text(values, "text") or "", _media(values)
-        self._check_content(text, media, old_id)
+        metadata = fields.metadata(values)
+        check_not_empty(text, media, metadata)
+        self._check_size(text, media, is_exported=bool(parse_post_id(old_id or "")))
         reply_to, mentions = fields.identifier(values, "reply_to"), _mentions(values, text)
         return (
             *start,
             text,
             encode_media(media),
-            fields.metadata(values),
+            metadata,
             reply_to,
             reply_to and fields.optional_account(values, "reply_to_author", AccountKey.HANDLE),
             fields.identifier(values, "quote_of"),
@@ -88,15 +91,15 @@ class PostsImporter(Importer):
         """Its id alone, so that the replies to it stay replies."""
         return line, fields.identifier(values, "id"), *[None] * 14
 
-    def _check_content(self, text: str, media: list[Media], old_id: str | None) -> None:
-        if not media and is_blank(text):
-            raise fields.BadRow("text", "is empty, and there is no media")
-        check_text("text", text, MAX_LONG_POST_CHARACTERS)
-        # What Fanline exported, it has accepted before.
-        is_exempt = self.options.long_posts or parse_post_id(old_id or "")
-        if len(text) > MAX_TEXT_CHARACTERS and not is_exempt:
+    def _check_size(self, text: str, media: list[Media], *, is_exported: bool) -> None:
+        """What Fanline exported, it has accepted before, perhaps with other settings."""
+        length = self.settings.post_length
+        check_media(media, MAX_MEDIA_PER_POST if is_exported else self.settings.media_per_post)
+        longest = MAX_POST_LENGTH if is_exported else max(length, MAX_LONG_POST_CHARACTERS)
+        check_text("text", text, longest)
+        if len(text) > length and not (is_exported or self.options.long_posts):
             try:
-                check_text("text", text, MAX_TEXT_CHARACTERS)
+                check_text("text", text, length)
             except BadUserInput as error:
                 raise BadUserInput("text", f"{error} Pass --long-posts to keep it.") from None
 
@@ -140,5 +143,4 @@ def _media(values: Values) -> list[Media]:
         media = msgspec.convert(items, list[Media], strict=False)
     except msgspec.ValidationError as error:
         raise fields.BadRow("media", f"is not a list of media: {error}") from None
-    check_media(media)
     return media

@@ -42,6 +42,7 @@ async def run_import(
 ) -> Report:
     """All or nothing. Raises CommandFailed with the cause."""
     options, progress = importer.options, progress or ImportProgress(visible=False)
+    importer.settings = services.settings
     with ExitStack() as files:
         report, id_map = Report(), None
         if options.report:

@@ -1,0 +1,9 @@
+"""The settings that a client has to know."""
+
+import strawberry
+
+
+@strawberry.type(description="What this deployment allows a post. It changes only with a restart.")
+class PostLimits:
+    length: int = strawberry.field(description="The most grapheme clusters in its text.")
+    media: int = strawberry.field(description="The most attachments.")
