@@ -9,7 +9,14 @@ from strawberry import ID
 from fanline.base.ids import global_list_id
 from fanline.feeds.feed import Feed
 from fanline.feeds.kinds import FeedKey
-from fanline.feeds.listings import AccountList, ancestors_of, list_accounts, posts_by, replies_to
+from fanline.feeds.listings import (
+    AccountList,
+    ancestors_of,
+    bookmarks_of,
+    list_accounts,
+    posts_by,
+    replies_to,
+)
 from fanline.feeds.markers import count_unread
 from fanline.model.lists import LISTS
 from fanline.model.viewpoint import Viewpoint
@@ -33,6 +40,7 @@ ACCOUNT_LISTS = {
     "follow_requests": (AccountList.REQUESTS, CursorKind.FOLLOW_REQUESTS),
     "muted": (AccountList.MUTED, CursorKind.MUTED),
     "blocked": (AccountList.BLOCKED, CursorKind.BLOCKED),
+    "likers": (AccountList.LIKERS, CursorKind.LIKERS),
     "members": (AccountList.MEMBERS, CursorKind.MEMBERS),
 }
 
@@ -52,6 +60,13 @@ async def replies(
 ) -> list[PostConnection]:
     pages = await replies_to(viewpoint, windows)
     return await _post_connections(viewpoint, selection, CursorKind.REPLIES, windows, pages)
+
+
+async def bookmarks(
+    viewpoint: Viewpoint, selection: Selection, windows: list[Window]
+) -> list[PostConnection]:
+    pages = await bookmarks_of(viewpoint, windows)
+    return await _post_connections(viewpoint, selection, CursorKind.BOOKMARKS, windows, pages)
 
 
 async def ancestors(viewpoint: Viewpoint, selection: Selection, ids: list[int]) -> list[list[Post]]:

@@ -45,6 +45,8 @@ class CursorKind(IntEnum):
     FEED_LIVE = 15
     MARKER = 16
     MEMBERS = 17
+    LIKERS = 30
+    BOOKMARKS = 31
 
 
 def encode_cursor(kind: CursorKind, *numbers: int) -> str:

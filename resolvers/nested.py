@@ -45,6 +45,19 @@ class NestedLoaders:
         window = _post_window(CursorKind.REPLIES, post, first, after)
         return await self._load(window, connections.replies, selection_of(info))
 
+    async def likers_of(
+        self, info: AnyInfo, post: int, first: int | None, after: str | None
+    ) -> UserConnection:
+        window = _account_window("likers", post, first, after)
+        return await self._load(window, connections.account_lists, selection_of(info), "likers")
+
+    async def bookmarks(
+        self, info: AnyInfo, first: int | None, after: str | None
+    ) -> PostConnection:
+        position = None if after is None else decode_cursor(after, CursorKind.BOOKMARKS, 1)[0]
+        window = Window(self._viewer_id, page_size(first), position)
+        return await self._load(window, connections.bookmarks, selection_of(info))
+
     async def ancestors_of(self, info: AnyInfo, post: int) -> list[Post]:
         return await self._load(post, connections.ancestors, selection_of(info))
 

@@ -26,7 +26,7 @@ from fanline.schema.payloads import (
 )
 from fanline.schema.posts import Post, PostEdge
 from fanline.settings.rates import Action
-from fanline.usecases import likes, post_deletion, posting, reposts
+from fanline.usecases import bookmarks, likes, post_deletion, posting, reposts
 
 
 def _draft(input: CreatePostInput) -> posting.Draft:
@@ -112,6 +112,22 @@ class PostMutations:
         viewer_id = info.context.require_viewer()
         await info.context.spend(Action.LIKE)
         original_id = await likes.unlike(info.context.services, viewer_id, post_id_from(post_id))
+        return PostPayload(post=await _post(info, original_id))
+
+    @resolver("Keeps a post in the viewer's private bookmarks. Doing it again changes nothing.")
+    @needs(Scope.REACT)
+    async def bookmark(self, info: Info, post_id: PostId) -> PostPayload:
+        services, viewer_id = info.context.services, info.context.require_viewer()
+        await info.context.spend(Action.LIKE)
+        original_id = await bookmarks.bookmark(services, viewer_id, post_id_from(post_id))
+        return PostPayload(post=await _post(info, original_id))
+
+    @resolver("Removes the viewer's bookmark, if there is one.")
+    @needs(Scope.REACT)
+    async def unbookmark(self, info: Info, post_id: PostId) -> PostPayload:
+        services, viewer_id = info.context.services, info.context.require_viewer()
+        await info.context.spend(Action.LIKE)
+        original_id = await bookmarks.unbookmark(services, viewer_id, post_id_from(post_id))
         return PostPayload(post=await _post(info, original_id))
 
     @resolver(

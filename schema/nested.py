@@ -27,6 +27,14 @@ class NestedFields(Protocol):
         self, info: AnyInfo, post: int, first: int | None, after: str | None
     ) -> Awaitable["PostConnection | None"]: ...
 
+    def likers_of(
+        self, info: AnyInfo, post: int, first: int | None, after: str | None
+    ) -> Awaitable["UserConnection"]: ...
+
+    def bookmarks(
+        self, info: AnyInfo, first: int | None, after: str | None
+    ) -> Awaitable["PostConnection"]: ...
+
     def ancestors_of(self, info: AnyInfo, post: int) -> Awaitable[list["Post"]]: ...
 
     def follow_list(

@@ -13,7 +13,7 @@ from fanline.schema.fields import Fields, Presented, Source, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
 from fanline.schema.scalars import DateTime, FeedKey, stored_json
-from fanline.schema.users import ACCOUNTS, User
+from fanline.schema.users import ACCOUNTS, User, UserConnection
 
 _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see it."
 
@@ -108,6 +108,15 @@ class Post(Node, Presented[PostRecord]):
     viewer_has_reposted: bool = _post.detail(
         "Whether the viewer has reposted it.", lambda details, id_: details.has("reposted", id_)
     )
+    viewer_has_bookmarked: bool = _post.detail(
+        "Whether the viewer has bookmarked it.", lambda details, id_: details.has("bookmarked", id_)
+    )
+
+    @resolver("Who likes it, newest first, without accounts that are suspended or blocked.")
+    async def likers(
+        self, info: NestedInfo, first: First = None, after: After = None
+    ) -> UserConnection | None:
+        return await info.context.nested.likers_of(info, self.record.id, first, after)
 
     @resolver(
         "The post's id in your application. "

@@ -5,6 +5,7 @@ import strawberry
 from fanline.schema.fields import resolver
 from fanline.schema.lists import List
 from fanline.schema.nested import NestedInfo
+from fanline.schema.posts import PostConnection
 from fanline.schema.relay import After, First
 from fanline.schema.timeline import Feed, ReadMarker
 from fanline.schema.users import User, UserConnection
@@ -37,6 +38,12 @@ class Viewer:
         self, info: NestedInfo, first: First = None, after: After = None
     ) -> UserConnection:
         return await info.context.nested.own_list(info, "blocked", first, after)
+
+    @resolver("The bookmarked posts that the viewer may still see, latest bookmark first.")
+    async def bookmarks(
+        self, info: NestedInfo, first: First = None, after: After = None
+    ) -> PostConnection:
+        return await info.context.nested.bookmarks(info, first, after)
 
     @resolver("Where the viewer stopped reading a feed. Null if `timeline` is null for it.")
     async def read_marker(self, info: NestedInfo, feed: Feed) -> ReadMarker | None:

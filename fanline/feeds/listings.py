@@ -29,6 +29,7 @@ _REPLIES = Listing(
     where="author_id IS NOT NULL",
     ascending=True,
 )
+_BOOKMARKS = Listing("bookmarks", owner="user_id", position="seq", item="post_id")
 _ANCESTORS = text(f"""
     WITH RECURSIVE above (start_id, id, steps) AS (
         SELECT post_id, parent_id, 1 FROM replies WHERE post_id = ANY(:ids)
@@ -50,6 +51,7 @@ class AccountList(Enum):
     REQUESTS = Listing("follow_requests", owner="followee_id", position="seq", item="follower_id")
     MUTED = Listing("mutes", owner="user_id", position="seq", item="target_id")
     BLOCKED = Listing("blocks", owner="user_id", position="seq", item="target_id")
+    LIKERS = Listing("likes", owner="post_id", position="coalesce(seq, -user_id)", item="user_id")
     MEMBERS = Listing("list_members", owner="list_id", position="seq", item="user_id")
 
 
@@ -64,6 +66,11 @@ async def posts_by(
 async def replies_to(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Page]:
     """Oldest first."""
     return await _posts(viewpoint, _REPLIES, windows)
+
+
+async def bookmarks_of(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Page]:
+    """Latest bookmark first."""
+    return await _BOOKMARKS.pages(viewpoint.services.database, windows, viewpoint.visible_posts)
 
 
 async def _posts(viewpoint: Viewpoint, listing: Listing, windows: Sequence[Window]) -> list[Page]:
@@ -85,7 +92,12 @@ async def list_accounts(
     viewpoint: Viewpoint, which: AccountList, windows: Sequence[Window]
 ) -> list[Page]:
     """Most recent first."""
-    return await which.value.pages(viewpoint.services.database, windows, viewpoint.accounts)
+
+    async def not_blocked(ids: set[int]) -> Collection[int]:
+        return await viewpoint.accounts(ids - (await viewpoint.relationships()).blocked)
+
+    judge = not_blocked if which is AccountList.LIKERS else viewpoint.accounts
+    return await which.value.pages(viewpoint.services.database, windows, judge)
 
 
 async def count_follow_requests(services: Services, account_id: int) -> int:

@@ -25,6 +25,7 @@ _OF_POSTS = (
     "SELECT 'post', post_id, likes, replies, reposts FROM reaction_counts"
     f" WHERE post_id = {_among('posts')}",
     _flag("liked", "likes", "user_id", "post_id", "posts"),
+    _flag("bookmarked", "bookmarks", "user_id", "post_id", "posts"),
     _flag("reposted", "reposts", "author_id", "original_id", "posts"),
 )
 _OF_ACCOUNTS = (

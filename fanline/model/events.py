@@ -92,6 +92,14 @@ class Unliked(PairEvent, frozen=True):
     post_id: int
 
 
+class Bookmarked(Event, frozen=True):
+    post_id: int
+
+
+class Unbookmarked(Event, frozen=True):
+    post_id: int
+
+
 class Followed(PairEvent, frozen=True):
     was_approved: bool = False
 
@@ -170,7 +178,7 @@ class AccountErasureDue(Event, frozen=True):
 
 
 class ReactionErasureDue(Event, frozen=True):
-    """A deleted post has likes or reposts."""
+    """A deleted post has likes, reposts or bookmarks."""
 
     post_id: int
 

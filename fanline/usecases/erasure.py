@@ -8,6 +8,7 @@ from fanline.model.events import AccountErasureDue, ReactionErasureDue, UserDele
 from fanline.stores.batches import Claim
 from fanline.stores.cache.keys import hash_handle
 from fanline.stores.services import Services
+from fanline.usecases.bookmarks import erase_some_bookmarks
 from fanline.usecases.consumers import Batch, Consumer
 from fanline.usecases.lists import erase_some_lists
 from fanline.usecases.locks import bump_versions, lock_accounts, no_such_account
@@ -77,7 +78,13 @@ ERASURE = Consumer("upkeep", (AccountErasureDue, ReactionErasureDue), _erase, ba
 
 async def _erase_account(services: Services, claim: Claim, account_id: int) -> None:
     """Each batch is a transaction of its own, so that nobody waits long for a lock."""
-    steps = (erase_some_posts, erase_some_likes, _erase_some_relationships, erase_some_lists)
+    steps = (
+        erase_some_posts,
+        erase_some_likes,
+        erase_some_bookmarks,
+        _erase_some_relationships,
+        erase_some_lists,
+    )
     for erase_some in steps:
         found_some = True
         while found_some:

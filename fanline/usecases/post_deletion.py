@@ -13,6 +13,7 @@ from fanline.stores.cache import keys
 from fanline.stores.cache.client import CacheUnavailable
 from fanline.stores.event_log import DELIVERED
 from fanline.stores.services import Services
+from fanline.usecases.bookmarks import erase_some_bookmarks_of
 from fanline.usecases.counts import count_down, lock_counts
 from fanline.usecases.locks import lock_accounts
 from fanline.usecases.targets import no_such_post, visible_original
@@ -58,7 +59,10 @@ _DELETE = text(f"""
     JOIN counted USING (author_id)
 """)
 _DROP_COUNTS = text("""
-    DELETE FROM reaction_counts WHERE post_id = ANY(:ids) RETURNING post_id, likes + reposts
+    WITH dropped AS (DELETE FROM reaction_counts WHERE post_id = ANY(:ids) RETURNING *)
+    SELECT id FROM unnest(CAST(:ids AS bigint[])) AS id
+    WHERE id IN (SELECT post_id FROM dropped WHERE likes + reposts > 0)
+       OR (SELECT true FROM bookmarks WHERE post_id = id LIMIT 1)
 """)
 _SOME_REPOSTS = text(
     f"SELECT post_id, author_id FROM reposts WHERE original_id = :id LIMIT {_BATCH}"
@@ -116,9 +120,8 @@ async def remove_posts(tx: Transaction, post_ids: Sequence[int]) -> None:
                 post.was_protected,
             )
         )
-    for post_id, reactions in await tx.run(_DROP_COUNTS, ids=list(gone)):
-        if reactions:
-            tx.emit(ReactionErasureDue(gone[post_id].author_id, post_id))
+    for (post_id,) in await tx.run(_DROP_COUNTS, ids=list(gone)):
+        tx.emit(ReactionErasureDue(gone[post_id].author_id, post_id))
 
 
 async def erase_reactions(services: Services, claim: Claim, deleted_post_id: int) -> None:
@@ -129,6 +132,8 @@ async def erase_reactions(services: Services, claim: Claim, deleted_post_id: int
             await remove_posts(tx, [repost.post_id for repost in reposts])
         await claim.progress()
     while await services.database.run(_ERASE_LIKES_OF_POST, id=deleted_post_id):
+        await claim.progress()
+    while await erase_some_bookmarks_of(services, deleted_post_id):
         await claim.progress()
 
 

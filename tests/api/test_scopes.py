@@ -25,7 +25,7 @@ MUTATIONS = SCHEMA.mutation_type.fields
 CLAIMS = {
     "POST": "createPost deletePost",
     "REPLY": "createPost deletePost",
-    "REACT": "like unlike repost undoRepost",
+    "REACT": "like unlike bookmark unbookmark repost undoRepost",
     "RELATE": "follow unfollow approveFollower removeFollower mute unmute block unblock "
     "followTag unfollowTag createList renameList deleteList addToList removeFromList",
     "GROUPS": "",

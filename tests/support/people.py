@@ -130,6 +130,23 @@ class Person(Client):
     async def unlike(self, post_id):
         await self.on_post("unlike", post_id)
 
+    async def walk(self, field, node="id", page_size=20, arguments=""):
+        """The edges of one of the viewer's lists, page by page."""
+        query = f"""query ($after: String) {{ viewer {{
+          list: {field}(first: {page_size} after: $after {arguments}) {{
+            edges {{ cursor node {{ {node} }} }} pageInfo {{ hasNextPage endCursor }} }} }} }}"""
+        edges, after = [], None
+        while True:
+            page = (await self.get(query, after=after))["list"]
+            edges += page["edges"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return edges
+            assert len(page["edges"]) == page_size, "Only the last page may be short"
+            after = page["pageInfo"]["endCursor"]
+
+    async def bookmarks(self, page_size=20):
+        return nodes({"edges": await self.walk("bookmarks", page_size=page_size)})
+
     async def follow(self, *people, show_reposts=None):
         arguments = "" if show_reposts is None else f"showReposts: {str(show_reposts).lower()}"
         for person in people:

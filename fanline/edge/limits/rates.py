@@ -29,7 +29,7 @@ _COUNTED = {
     Action.REQUEST: "requests, or too costly ones,",
     Action.POST: "posts",
     Action.FOLLOW: "follows and other changes",
-    Action.LIKE: "likes",
+    Action.LIKE: "likes and bookmarks",
     Action.SEARCH: "searches",
     Action.SIGN_UP: "sign-ups",
     Action.SIGN_IN: "password attempts",

@@ -4,7 +4,7 @@ from sqlalchemy import Index, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now
+from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now, Position
 
 _NOT_DELETED = text("author_id IS NOT NULL")
 
@@ -91,10 +91,27 @@ class Repost(Base):
 
 class Like(Base):
     __tablename__ = "likes"
-    __table_args__ = (Index("likes_user", "user_id", "post_id"),)
+    __table_args__ = (
+        Index("likes_user", "user_id", "post_id"),
+        Index("likes_order", "post_id", text("coalesce(seq, - user_id)")),
+    )
 
     post_id: Mapped[Key]
     user_id: Mapped[Key]
+    seq: Mapped[int | None]
+    """From the sequence `likes_seq`. Null for a like from release 1, which kept no order."""
+
+
+class Bookmark(Base):
+    __tablename__ = "bookmarks"
+    __table_args__ = (
+        Index("bookmarks_order", "user_id", "seq", postgresql_include=["post_id"]),
+        Index("bookmarks_post", "post_id"),
+    )
+
+    user_id: Mapped[Key]
+    post_id: Mapped[Key]
+    seq: Mapped[Position]
 
 
 class Report(Base):
