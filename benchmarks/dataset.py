@@ -16,7 +16,7 @@ import asyncpg
 
 from fanline.base.ids import SEQUENCES_PER_MILLISECOND, TIME_SHIFT
 from fanline.settings import Settings
-from fanline.stores.postgres.housekeeping import make_partitions_ahead
+from fanline.stores.housekeeping import make_partitions_ahead
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.postgres.revisions import migrate
 from fanline.stores.services import open_database

@@ -122,5 +122,7 @@ class AccountMutations:
         account_id = context.require_viewer() if user_id is None else user_id_from(user_id)
         if account_id != context.caller.account_id:
             context.require_service()
-        await erasure.delete_account(context.services, account_id)
+        await erasure.delete_account(
+            context.services, account_id, by_service=context.caller.is_service
+        )
         return DeletePayload(deleted_id=strawberry.ID(global_user_id(account_id)))

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from strawberry import ID
 
-from fanline.base.ids import global_list_id
+from fanline.base.ids import global_list_id, rfc3339
+from fanline.feeds.bell import NotificationRecord
 from fanline.feeds.feed import Feed
 from fanline.feeds.kinds import FeedKey
 from fanline.feeds.listings import (
@@ -22,10 +23,12 @@ from fanline.model.lists import LISTS
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import CursorKind, encode_cursor
 from fanline.resolvers.paging import page_info
-from fanline.resolvers.presenter import present_posts, present_users
+from fanline.resolvers.presenter import present, present_posts, present_users
 from fanline.resolvers.selection import Selection
 from fanline.schema import scalars
+from fanline.schema.groups import Group, GroupConnection, GroupEdge
 from fanline.schema.lists import List
+from fanline.schema.notifications import Notification, NotificationEdge, NotificationKind
 from fanline.schema.posts import Post, PostConnection, PostEdge
 from fanline.schema.relay import PageInfo
 from fanline.schema.timeline import ReadMarker
@@ -42,6 +45,9 @@ ACCOUNT_LISTS = {
     "blocked": (AccountList.BLOCKED, CursorKind.BLOCKED),
     "likers": (AccountList.LIKERS, CursorKind.LIKERS),
     "members": (AccountList.MEMBERS, CursorKind.MEMBERS),
+    "group_members": (AccountList.GROUP_MEMBERS, CursorKind.GROUP_MEMBERS),
+    "group_admins": (AccountList.GROUP_ADMINS, CursorKind.GROUP_MEMBERS),
+    "group_non_admins": (AccountList.GROUP_NON_ADMINS, CursorKind.GROUP_MEMBERS),
 }
 
 
@@ -110,6 +116,48 @@ async def own_lists(viewpoint: Viewpoint, ids: Sequence[int]) -> list[List]:
         )
         for record in filter(None, map(records.get, ids))
         if record.owner_id == viewpoint.viewer_id
+    ]
+
+
+async def group_connection(
+    viewpoint: Viewpoint,
+    selection: Selection,
+    cursors: Mapping[int, str],
+    *,
+    has_next: bool,
+    after: str | None,
+) -> GroupConnection:
+    """`cursors` are by group id, in the page's order."""
+    records = await viewpoint.readable_groups(cursors)
+    groups = await present(viewpoint, Group, records.values(), selection["edges"]["node"])
+    return GroupConnection(
+        edges=[GroupEdge(cursor=cursors[id_], node=group) for id_, group in groups.items()],
+        page_info=page_info(
+            list(cursors), cursors.__getitem__, has_next=has_next, has_previous=after is not None
+        ),
+    )
+
+
+async def notification_edges(
+    viewpoint: Viewpoint, node: Selection, records: Sequence[NotificationRecord]
+) -> list[NotificationEdge]:
+    posts = await present_posts(viewpoint, {each.post_id for each in records} - {0}, node["post"])
+    actor_ids = {actor_id for each in records for actor_id in each.actor_ids}
+    actors = await present_users(viewpoint, actor_ids, node["actors"])
+    return [
+        NotificationEdge(
+            cursor=encode_cursor(CursorKind.NOTIFICATIONS, each.seq, viewpoint.viewer_id or 0),
+            node=Notification(
+                id=ID(f"n{each.id}"),
+                kind=NotificationKind[each.kind],
+                post=posts.get(each.post_id),
+                actors=[actors[actor_id] for actor_id in each.actor_ids],
+                actor_count=each.actor_count,
+                updated_at=scalars.DateTime(rfc3339(each.updated_at)),
+                is_unread=each.is_unread,
+            ),
+        )
+        for each in records
     ]
 
 

@@ -3,7 +3,7 @@
 import strawberry
 
 from fanline.base.errors import Forbidden, Unauthenticated
-from fanline.base.scopes import Scope
+from fanline.base.scopes import Scope, missing_scope
 from fanline.edge.limits.connections import ConnectionQuota
 from fanline.edge.limits.rates import RateLimiter
 from fanline.feeds.live.hub import Hub
@@ -58,6 +58,10 @@ class Context:
         self.require_credential()
         raise Forbidden(f"The service key is nobody's account. Name a user in {AS_USER_HEADER}.")
 
+    def require_actor(self) -> int | None:
+        """The viewer, or None for the service key as itself."""
+        return None if self.caller.is_service else self.require_viewer()
+
     def require_credential(self) -> None:
         if self.caller.account_id is None and not self.caller.has_service_key:
             raise Unauthenticated(
@@ -72,9 +76,7 @@ class Context:
 
     def require_scope(self, *any_of: Scope) -> None:
         if not self.caller.may(*any_of):
-            refusal = Forbidden(f"This takes a token with the scope {' or '.join(any_of)}.")
-            refusal.extensions["scopes"] = [scope.value for scope in any_of]
-            raise refusal
+            raise missing_scope(*any_of)
 
     async def spend(self, action: Action, account: int | str | None = None) -> None:
         """Counts an action against the address, and the viewer or else `account`."""

@@ -45,8 +45,13 @@ class CursorKind(IntEnum):
     FEED_LIVE = 15
     MARKER = 16
     MEMBERS = 17
-    LIKERS = 30
-    BOOKMARKS = 31
+    LIKERS = 18
+    BOOKMARKS = 19
+    GROUP_MEMBERS = 20
+    GROUPS_JOINED = 21
+    LARGEST_GROUPS = 22
+    EVENTS = 23
+    NOTIFICATIONS = 24
 
 
 def encode_cursor(kind: CursorKind, *numbers: int) -> str:
@@ -119,3 +124,10 @@ def decode_feed_cursor(cursor: str) -> FeedCursor:
 def decode_post_cursor(cursor: str, kind: CursorKind) -> int:
     """A mutation's edge may be added to any list of posts, so each list takes its cursor."""
     return (_read(cursor, CursorKind.NEW_POST, 1) or decode_cursor(cursor, kind, 1))[0]
+
+
+def decode_notification_cursor(cursor: str, viewer_id: int) -> int:
+    seq, owner_id = decode_cursor(cursor, CursorKind.NOTIFICATIONS, 2)
+    if owner_id != viewer_id:
+        raise InvalidCursor("This cursor is of another account's notifications.")
+    return seq

@@ -25,6 +25,7 @@ from fanline.schema.posts import Post, PostEdge
 from fanline.schema.timeline import (
     CaughtUp,
     PostAdded,
+    PostChanged,
     PostRemoved,
     RemovalReason,
     ResetReason,
@@ -140,7 +141,8 @@ def _event(update: Update, posts: dict[int, Post], shape: _EventShape) -> Timeli
                 cursor=encode_feed_cursor(post_id, update.position) if shape.edge_cursor else "",
                 node=posts[post_id],
             )
-            return PostAdded(live_cursor=cursor, edge=edge)
+            kind = PostChanged if isinstance(update.change, changes.Changed) else PostAdded
+            return kind(live_cursor=cursor, edge=edge)
         case changes.Removed(post_id, is_deleted):
             return PostRemoved(
                 live_cursor=cursor,

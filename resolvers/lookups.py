@@ -4,9 +4,10 @@ from typing import Annotated
 
 import strawberry
 
-from fanline.base.ids import parse_list_id, parse_post_id, parse_user_id
+from fanline.base.ids import parse_group_id, parse_list_id, parse_post_id, parse_user_id
 from fanline.resolvers.connections import own_lists
 from fanline.resolvers.context import Info
+from fanline.resolvers.groups import present_group
 from fanline.resolvers.presenter import present_posts, present_user, present_users
 from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
@@ -18,7 +19,7 @@ from fanline.schema.viewer import Viewer
 @strawberry.type
 class LookupQueries:
     @resolver(
-        "A post, an account or a list. Null, with no error, whether it never existed, "
+        "A post, an account, a list or a group. Null, with no error, whether it never existed, "
         "is gone, or is hidden from the viewer."
     )
     async def node(
@@ -33,7 +34,7 @@ class LookupQueries:
             return (await present_users(viewpoint, [account_id], selection)).get(account_id)
         if list_id := parse_list_id(id):
             return next(iter(await own_lists(viewpoint, [list_id])), None)
-        return None
+        return await present_group(info.context, parse_group_id(id), selection)
 
     @resolver("Who is signed in. Null with no token, or with the service key.")
     async def viewer(self, info: Info) -> Viewer | None:

@@ -2,21 +2,32 @@
 
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from strawberry.dataloader import DataLoader
 
+from fanline.base.ids import MAX_ID
+from fanline.feeds.bell import read_notifications, read_unread
 from fanline.feeds.kinds import read_key
-from fanline.feeds.listings import count_follow_requests
+from fanline.feeds.listings import count_follow_requests, groups_joined
 from fanline.feeds.markers import read_marker
 from fanline.model.lists import list_ids_of
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers import connections
-from fanline.resolvers.cursors import CursorKind, decode_cursor, decode_post_cursor
-from fanline.resolvers.paging import page_size
+from fanline.resolvers.cursors import (
+    CursorKind,
+    decode_cursor,
+    decode_notification_cursor,
+    decode_post_cursor,
+    encode_cursor,
+)
+from fanline.resolvers.paging import page_info, page_size
 from fanline.resolvers.selection import selection_of
+from fanline.schema.groups import GroupConnection
 from fanline.schema.lists import List
 from fanline.schema.nested import AnyInfo, FollowList, OwnList
+from fanline.schema.notifications import NotificationConnection
 from fanline.schema.posts import Post, PostConnection
 from fanline.schema.timeline import ReadMarker
 from fanline.schema.users import UserConnection
@@ -81,6 +92,45 @@ class NestedLoaders:
     ) -> UserConnection:
         window = _account_window("members", list_id, first, after)
         return await self._load(window, connections.account_lists, selection_of(info), "members")
+
+    async def group_members(
+        self,
+        info: AnyInfo,
+        group: int,
+        are_admins: bool | None,
+        first: int | None,
+        after: str | None,
+    ) -> UserConnection:
+        which = {None: "group_members", True: "group_admins", False: "group_non_admins"}[are_admins]
+        window = _account_window(which, group, first, after)
+        return await self._load(window, connections.account_lists, selection_of(info), which)
+
+    async def groups(self, info: AnyInfo, first: int | None, after: str | None) -> GroupConnection:
+        viewpoint, kind = self.viewpoint, CursorKind.GROUPS_JOINED
+        position = None if after is None else decode_cursor(after, kind, 1)[0]
+        page = await groups_joined(viewpoint, Window(self._viewer_id, page_size(first), position))
+        cursors = {id_: encode_cursor(kind, at) for at, id_ in page.entries}
+        return await connections.group_connection(
+            viewpoint, selection_of(info), cursors, has_next=page.has_more, after=after
+        )
+
+    async def notifications(
+        self, info: AnyInfo, kinds: list[str], first: int | None, after: str | None
+    ) -> NotificationConnection:
+        viewpoint, size = self.viewpoint, page_size(first)
+        start = MAX_ID if after is None else decode_notification_cursor(after, self._viewer_id)
+        found = await read_notifications(viewpoint, size + 1, after=start, kinds=kinds)
+        node = selection_of(info)["edges"]["node"]
+        edges = await connections.notification_edges(viewpoint, node, found[:size])
+        return NotificationConnection(
+            edges=edges,
+            page_info=page_info(
+                edges, attrgetter("cursor"), has_next=len(found) > size, has_previous=bool(after)
+            ),
+        )
+
+    async def unread_notification_count(self) -> int:
+        return len(await read_unread(self.viewpoint))
 
     async def read_marker(self, info: AnyInfo, feed: str) -> ReadMarker | None:
         viewpoint, key = self.viewpoint, read_key(feed)

@@ -1,4 +1,4 @@
-"""Writing, deleting, liking and reposting."""
+"""Writing, editing, deleting, liking and reposting."""
 
 from typing import Annotated
 
@@ -9,13 +9,13 @@ from fanline.base.ids import global_post_id
 from fanline.base.scopes import Scope
 from fanline.model.post_rules import Media
 from fanline.resolvers.access import needs, require_scope_to_change
-from fanline.resolvers.arguments import PostId, post_id_from
+from fanline.resolvers.arguments import PostId, changes_in, post_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, encode_cursor
-from fanline.resolvers.presenter import present_post
+from fanline.resolvers.presenter import present_any_post, present_post
 from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
-from fanline.schema.inputs import CreatePostInput
+from fanline.schema.inputs import CreatePostInput, MediaInput, UpdatePostInput
 from fanline.schema.limits import PostLimits
 from fanline.schema.payloads import (
     CreatePostPayload,
@@ -26,19 +26,25 @@ from fanline.schema.payloads import (
 )
 from fanline.schema.posts import Post, PostEdge
 from fanline.settings.rates import Action
-from fanline.usecases import bookmarks, likes, post_deletion, posting, reposts
+from fanline.usecases import bookmarks, editing, likes, post_deletion, posting, reposts
+from fanline.usecases.targets import no_such_post
+
+
+def _media(given: list[MediaInput] | None) -> tuple[Media, ...]:
+    return tuple(Media(each.url, each.alt_text, each.width, each.height) for each in given or ())
 
 
 def _draft(input: CreatePostInput) -> posting.Draft:
     parent, quoted = input.reply_to_id, input.quote_of_id
     return posting.Draft(
         text=input.text,
-        media=tuple(Media(m.url, m.alt_text, m.width, m.height) for m in input.media or ()),
+        media=_media(input.media),
         metadata=input.metadata,
         reply_to_id=None if parent is None else post_id_from(parent, "replyToId"),
         quote_of_id=None if quoted is None else post_id_from(quoted, "quoteOfId"),
         idempotency_key=input.idempotency_key,
         external_id=input.external_id,
+        group_key=input.group_key,
     )
 
 
@@ -58,7 +64,11 @@ class PostQueries:
     @resolver("What a post may hold here, for a composer to check before it sends.")
     def post_limits(self, info: Info) -> PostLimits:
         settings = info.context.services.settings
-        return PostLimits(length=settings.post_length, media=settings.media_per_post)
+        return PostLimits(
+            length=settings.post_length,
+            media=settings.media_per_post,
+            edit_window_seconds=settings.edit_window_seconds,
+        )
 
 
 @strawberry.type
@@ -83,6 +93,34 @@ class PostMutations:
         return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
 
     @resolver(
+        "Edits one of the viewer's posts or, with the service key, anyone's. The post keeps its id "
+        "and its place. A user's token may edit for `postLimits.editWindowSeconds`."
+    )
+    @needs(Scope.POST, Scope.REPLY)
+    async def update_post(
+        self,
+        info: Info,
+        input: Annotated[UpdatePostInput, strawberry.argument(description="What to change.")],
+    ) -> PostPayload:
+        context, changes = info.context, changes_in(input)
+        editor_id, post_id = context.require_actor(), post_id_from(input.post_id)
+        if "media" in changes:
+            changes["media"] = _media(changes["media"])
+        await require_scope_to_change(context, post_id)
+        await context.spend(Action.POST)
+        at_any_age = context.caller.has_service_key
+        await editing.edit_post(
+            context.services, editor_id, post_id, changes, at_any_age=at_any_age
+        )
+        if editor_id is not None:
+            return PostPayload(post=await _post(info, post_id))
+        if post := await present_any_post(
+            context.look_again(), post_id, selection_of(info)["post"]
+        ):
+            return PostPayload(post=post)
+        raise no_such_post()
+
+    @resolver(
         "Deletes one of the viewer's posts or, with the service key, anyone's. "
         "Its reposts go with it; replies and quotes stay."
     )
@@ -93,7 +131,7 @@ class PostMutations:
         post_id: Annotated[strawberry.ID, strawberry.argument(description="The post or repost.")],
     ) -> DeletePayload:
         context = info.context
-        viewer_id = None if context.caller.is_service else context.require_viewer()
+        viewer_id = context.require_actor()
         await require_scope_to_change(context, post_id_from(post_id))
         await post_deletion.delete_post(context.services, viewer_id, post_id_from(post_id))
         return DeletePayload(deleted_id=post_id)

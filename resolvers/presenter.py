@@ -148,6 +148,18 @@ async def present_post(viewpoint: Viewpoint, post_id: int, selection: Selection)
     return posts[post_id]
 
 
+async def present_any_post(viewpoint: Viewpoint, post_id: int, selection: Selection) -> Post | None:
+    """For the service key: whoever may see it, unless it, its author or its group is deleted."""
+    loaded = viewpoint.loaded
+    await loaded.load_posts([post_id])
+    post = loaded.posts.get(post_id)
+    if post is None or post.author_id not in loaded.accounts:
+        return None
+    if post.group_id is not None and post.group_id not in loaded.groups:
+        return None
+    return (await present_page(viewpoint, [post], selection))[post_id]
+
+
 async def present_user(viewpoint: Viewpoint, account_id: int, selection: Selection) -> User:
     """For a mutation's payload. The account can vanish between the write and this."""
     users = await present_users(viewpoint, [account_id], selection)

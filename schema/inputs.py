@@ -95,3 +95,20 @@ class CreatePostInput:
         "It is CONFLICT if that post is another user's or has been deleted.",
         default=None,
     )
+    group_key: str | None = strawberry.field(
+        description="A group of which the author is a member. "
+        "A reply is in its parent's group, whatever this says.",
+        default=None,
+    )
+
+
+@strawberry.input(
+    description="Changes to a post. Leave a field out to keep its value, or send null to empty it."
+)
+class UpdatePostInput:
+    post_id: strawberry.ID = strawberry.field(description="The post, which is not a repost.")
+    text: strawberry.Maybe[str | None] = strawberry.field(description=_TEXT)
+    media: strawberry.Maybe[list[MediaInput] | None] = strawberry.field(description=_MEDIA)
+    metadata: strawberry.Maybe[JSON | None] = strawberry.field(
+        description="Data of your own. Replaced as a whole."
+    )

@@ -7,3 +7,6 @@ import strawberry
 class PostLimits:
     length: int = strawberry.field(description="The most grapheme clusters in its text.")
     media: int = strawberry.field(description="The most attachments.")
+    edit_window_seconds: int = strawberry.field(
+        description="How long its author's token may edit it. 0 if never."
+    )

@@ -8,6 +8,8 @@ import strawberry
 from fanline.usecases.sessions import Caller
 
 if TYPE_CHECKING:
+    from fanline.schema.groups import GroupConnection
+    from fanline.schema.notifications import NotificationConnection
     from fanline.schema.posts import Post, PostConnection
     from fanline.schema.users import UserConnection
 
@@ -48,6 +50,25 @@ class NestedFields(Protocol):
     def members_of(
         self, info: AnyInfo, list_id: int, first: int | None, after: str | None
     ) -> Awaitable["UserConnection"]: ...
+
+    def group_members(
+        self,
+        info: AnyInfo,
+        group: int,
+        are_admins: bool | None,
+        first: int | None,
+        after: str | None,
+    ) -> Awaitable["UserConnection"]: ...
+
+    def groups(
+        self, info: AnyInfo, first: int | None, after: str | None
+    ) -> Awaitable["GroupConnection"]: ...
+
+    def notifications(
+        self, info: AnyInfo, kinds: list[str], first: int | None, after: str | None
+    ) -> Awaitable["NotificationConnection"]: ...
+
+    def unread_notification_count(self) -> Awaitable[int]: ...
 
     def follow_request_count(self) -> Awaitable[int]: ...
 

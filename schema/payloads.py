@@ -48,7 +48,7 @@ class UserPayload:
     user: User = strawberry.field(description="The account.")
 
 
-@strawberry.type(description="The result of liking or unliking.")
+@strawberry.type(description="The result of changing a post, or of reacting to it.")
 class PostPayload:
     post: Post = strawberry.field(description="The original post, never a repost.")
 
@@ -72,3 +72,9 @@ class ListPayload:
 @strawberry.type(description="The result of changing something that only the viewer can read.")
 class ViewerPayload:
     viewer: Viewer = strawberry.field(description="The viewer.")
+
+
+@strawberry.type(description="The result of hiding a post, or of bringing it back.")
+class HidePayload:
+    post_id: strawberry.ID = strawberry.field(description="The post's id.")
+    hidden: bool = strawberry.field(description="Whether it is hidden now.")

@@ -6,14 +6,16 @@ import strawberry
 from strawberry.scalars import JSON
 
 from fanline.base.ids import global_post_id
+from fanline.model.accounts import AccountRecord
 from fanline.model.posts import PostRecord
 from fanline.model.viewpoint import Viewpoint, is_visible
 from fanline.schema.content import Media, TextEntity, TextRange
 from fanline.schema.fields import Fields, Presented, Source, resolver
+from fanline.schema.groups import GROUPS, Group
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
 from fanline.schema.scalars import DateTime, FeedKey, stored_json
-from fanline.schema.users import ACCOUNTS, User, UserConnection
+from fanline.schema.users import User, UserConnection
 
 _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see it."
 
@@ -21,6 +23,11 @@ _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see
 async def _fetch_posts(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[int, PostRecord]:
     await viewpoint.loaded.load_posts(ids)
     return viewpoint.loaded.posts
+
+
+async def _fetch_authors(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[int, AccountRecord]:
+    await viewpoint.loaded.load_accounts(ids)
+    return viewpoint.loaded.accounts
 
 
 def _may_see(viewpoint: Viewpoint, post: PostRecord) -> bool:
@@ -34,6 +41,8 @@ def _global_id(post_id: int | None) -> strawberry.ID | None:
 
 
 POSTS = Source(_fetch_posts, _may_see)
+# Whoever is given a post may know who wrote it.
+_AUTHORS = Source(_fetch_authors)
 _post = Fields[PostRecord]()
 
 
@@ -46,13 +55,21 @@ class Post(Node, Presented[PostRecord]):
         ID_DESCRIPTION, lambda post: strawberry.ID(global_post_id(post.id))
     )
     author: User = _post.link(
-        "Who wrote it or, for a repost, who reposted.", ACCOUNTS, lambda post: post.author_id
+        "Who wrote it or, for a repost, who reposted.", _AUTHORS, lambda post: post.author_id
     )
     text: str = _post.fixed(
         "Exactly what was typed. Plain text, never HTML.", lambda post: post.text
     )
     created_at: DateTime = _post.fixed(
         "When it was posted.", lambda post: DateTime(post.created_at)
+    )
+    edited_at: DateTime | None = _post.fixed(
+        "When it was last edited, if it has been.",
+        lambda post: DateTime(post.edited_at) if post.edited_at else None,
+    )
+    is_hidden: bool = _post.fixed(
+        "Whether `setPostHidden` took it down. Only its author and `inspectPost` get such a post.",
+        lambda post: post.is_hidden,
     )
     conversation: FeedKey = _post.fixed(
         "Every reply under the same first post, at any depth. For a repost, its original's.",
@@ -91,6 +108,9 @@ class Post(Node, Presented[PostRecord]):
         "The original, if this is a repost. Never another repost.",
         POSTS,
         lambda post: post.repost_of_id,
+    )
+    group: Group | None = _post.link(
+        "The group that it was posted in, if any.", GROUPS, lambda post: post.group_id
     )
     like_count: int = _post.detail(
         "How many accounts like it.", lambda details, id_: details.post(id_).likes

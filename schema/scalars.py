@@ -27,7 +27,7 @@ SCALARS: dict[object, ScalarDefinition] = {
     FeedKey: strawberry.scalar(
         name="FeedKey",
         description="A string that names a feed: `home`, `public`, `user:USER_ID`, `tag:NAME`, "
-        "`conversation:POST_ID` or `list:LIST_ID`.",
+        "`conversation:POST_ID`, `list:LIST_ID` or `group:KEY`.",
         parse_value=GraphQLString.coerce_input_value,
     ),
     JSON: strawberry.scalar(

@@ -57,6 +57,14 @@ class PostAdded(TimelineEvent):
     edge: PostEdge = strawberry.field(description="The post, with its cursor in the feed.")
 
 
+@strawberry.type(
+    description="A post, or the original of a repost, was edited; or the viewer's own was hidden "
+    "or restored. Replace the entry if you hold it."
+)
+class PostChanged(TimelineEvent):
+    edge: PostEdge = strawberry.field(description="The post as it is now.")
+
+
 @strawberry.enum(description="Why a post left the timeline.")
 class RemovalReason(Enum):
     DELETED = strawberry.enum_value("DELETED", description="It was deleted, or a repost undone.")

@@ -79,7 +79,8 @@ class User(Node, Presented[AccountRecord]):
         "How many accounts this one follows.", lambda details, id_: details.account(id_).following
     )
     post_count: int = _user.detail(
-        "How many posts the account has.", lambda details, id_: details.account(id_).posts
+        "How many posts the account has outside groups.",
+        lambda details, id_: details.account(id_).posts,
     )
     is_viewer: bool = _user.personal(
         "Whether this is the viewer's own account.",

@@ -1,10 +1,14 @@
 """What only an account's owner can read."""
 
+from typing import Annotated
+
 import strawberry
 
 from fanline.schema.fields import resolver
+from fanline.schema.groups import GroupConnection
 from fanline.schema.lists import List
 from fanline.schema.nested import NestedInfo
+from fanline.schema.notifications import NotificationConnection, NotificationKind
 from fanline.schema.posts import PostConnection
 from fanline.schema.relay import After, First
 from fanline.schema.timeline import Feed, ReadMarker
@@ -45,10 +49,36 @@ class Viewer:
     ) -> PostConnection:
         return await info.context.nested.bookmarks(info, first, after)
 
+    @resolver(
+        "Latest first, as the viewer may see them now. "
+        "A walk repeats none, and skips only one that has moved to the top meanwhile."
+    )
+    async def notifications(
+        self,
+        info: NestedInfo,
+        kinds: Annotated[
+            list[NotificationKind] | None, strawberry.argument(description="All, if left out.")
+        ] = None,
+        first: First = None,
+        after: After = None,
+    ) -> NotificationConnection:
+        names = [kind.name for kind in (NotificationKind if kinds is None else kinds)]
+        return await info.context.nested.notifications(info, names, first, after)
+
+    @resolver("The unread ones that `notifications` would show now, counted up to 100.")
+    async def unread_notification_count(self, info: NestedInfo) -> int:
+        return await info.context.nested.unread_notification_count()
+
     @resolver("Where the viewer stopped reading a feed. Null if `timeline` is null for it.")
     async def read_marker(self, info: NestedInfo, feed: Feed) -> ReadMarker | None:
         marker: ReadMarker | None = await info.context.nested.read_marker(info, feed)
         return marker
+
+    @resolver("The groups that the viewer is in, the latest to be joined first.")
+    async def groups(
+        self, info: NestedInfo, first: First = None, after: After = None
+    ) -> GroupConnection:
+        return await info.context.nested.groups(info, first, after)
 
     @resolver("The viewer's lists, oldest first.")
     async def lists(self, info: NestedInfo) -> list[List]:

@@ -11,8 +11,7 @@ from fanline.base.errors import SearchUnavailable, ServiceUnavailable
 from fanline.edge.consumers import consumers
 from fanline.feeds.fanout import TIMELINE
 from fanline.search import indexing, rebuild
-from fanline.stores import batches, event_log
-from fanline.stores.postgres import housekeeping
+from fanline.stores import batches, event_log, housekeeping
 from fanline.stores.queue import DELIVER_JOB, QUEUE_NAME
 from fanline.stores.services import Services
 from fanline.usecases.consumers import SWEEP_SECONDS, Dispatcher
@@ -77,6 +76,7 @@ class Worker:
                 await event_log.append_pending(self._services.database)
             for dispatcher in self._dispatchers.values():
                 dispatcher.wake()
+                dispatcher.wake(for_retries=True)
             await asyncio.sleep(SWEEP_SECONDS)
 
     async def _keep_up_search(self, step: Callable[[Services], Awaitable[None]]) -> None:
@@ -104,7 +104,7 @@ class Worker:
         await housekeeping.make_partitions_ahead(self._services.database)
 
     async def _prune(self, ctx: Context, *_: object, **__: object) -> None:
-        await housekeeping.prune(self._services.database)
+        await housekeeping.prune(self._services.database, self._services.settings)
         await event_log.prune(self._services.database, self._dispatchers)
 
 

@@ -81,7 +81,7 @@ groups:
         expr: max by (consumer) (outbox_parked_entries) > 0
         labels: {severity: warning}
         annotations:
-          summary: Outbox entries for {{ $labels.consumer }} failed too often and were set aside.
+          summary: Events for {{ $labels.consumer }} failed too often and were set aside.
           action: >-
             `fanline status` lists them with their errors. Mend the cause, then run
             `fanline replay --parked`.
@@ -95,6 +95,16 @@ groups:
           action: >-
             This is expected during a large import. Otherwise check OpenSearch's health and disk
             space, and that a worker is running.
+
+      - alert: WebhooksBehind
+        expr: max(webhook_lag_seconds) > 300
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: An event has waited more than five minutes for the webhook receiver.
+          action: >-
+            Search a worker's log for "event was rejected", and mend the receiver. Each event is
+            tried for three days. If none is rejected, raise FANLINE_WEBHOOK_CONCURRENCY.
 
       - alert: InternalErrors
         expr: sum(increase(graphql_errors_total{code="INTERNAL"}[5m])) > 0

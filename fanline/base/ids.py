@@ -17,6 +17,7 @@ UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _POST_ID = re.compile(r"p([0-9]{19})")
 _LIST_ID = re.compile(r"l([1-9][0-9]{0,18})")
+_GROUP_ID = re.compile(r"g([1-9][0-9]{0,18})")
 _USER_ID = re.compile(r"u([1-9][0-9]{0,18})")
 
 
@@ -41,6 +42,10 @@ def global_list_id(list_id: int) -> str:
     return f"l{list_id}"
 
 
+def global_group_id(group_id: int) -> str:
+    return f"g{group_id}"
+
+
 def parse_post_id(global_id: str) -> int | None:
     return _parse(_POST_ID, global_id)
 
@@ -51,6 +56,10 @@ def parse_user_id(global_id: str) -> int | None:
 
 def parse_list_id(global_id: str) -> int | None:
     return _parse(_LIST_ID, global_id)
+
+
+def parse_group_id(global_id: str) -> int | None:
+    return _parse(_GROUP_ID, global_id)
 
 
 def _parse(pattern: re.Pattern[str], global_id: str) -> int | None:

@@ -48,7 +48,8 @@ def worker() -> None:
 def migrate() -> None:
     """Bring the database's schema up to date. Safe to stop, repeat or run twice at once."""
     from fanline.settings import misspelt_settings
-    from fanline.stores.postgres import housekeeping, revisions
+    from fanline.stores import housekeeping
+    from fanline.stores.postgres import revisions
     from fanline.stores.services import open_database
 
     async def run() -> None:

@@ -95,19 +95,27 @@ def replay(
         ),
     ] = None,
     parked: Annotated[bool, typer.Option("--parked", help="Only the parked events.")] = False,
+    webhooks: Annotated[
+        bool,
+        typer.Option("--webhooks", help="Send the webhooks again, which --since alone spares."),
+    ] = False,
 ) -> None:
     """Have the workers handle events again. Safe to repeat."""
     from fanline.edge.consumers import consumers
     from fanline.stores.batches import unpark
     from fanline.usecases.consumers import replay
+    from fanline.usecases.webhooks import NAME
 
     if since is None and not parked:
         raise CommandFailed("Say which events to replay, with --since, --parked or both.")
     start = datetime.fromtimestamp(0, UTC) if since is None else _parse_time(since)
 
     async def make_due(services: "Services") -> int:
+        chosen = [each for each in consumers(services.settings) if (each.name == NAME) == webhooks]
+        if not chosen:
+            raise CommandFailed("--webhooks needs FANLINE_WEBHOOK_URL.")
         unparked = await unpark(services.database, start)
-        return unparked if parked else await replay(services, consumers(services.settings), start)
+        return unparked if parked else await replay(services, chosen, start)
 
     typer.echo(f"{run_with_services(make_due):,} events are due again.")
 

@@ -17,23 +17,36 @@ _VIEWER = """
     ), blocked AS (
         SELECT target_id AS id FROM blocks WHERE user_id = :viewer
         UNION SELECT user_id FROM blocks WHERE target_id = :viewer
+    ), joined AS (
+        SELECT group_id AS id FROM group_members WHERE user_id = :viewer
+    ), readable_groups AS NOT MATERIALIZED (
+        SELECT id, key FROM groups
+        WHERE deleted_at IS NULL AND (NOT is_closed OR id IN (SELECT id FROM joined))
     ), visible_authors AS NOT MATERIALIZED (
         SELECT id AS author_id, is_protected FROM users
         WHERE deleted_at IS NULL AND NOT is_suspended AND id NOT IN (SELECT id FROM blocked)
-          AND (NOT is_protected OR id = :viewer OR id IN (SELECT id FROM followed))
     ), visible_originals AS NOT MATERIALIZED (
         SELECT * FROM posts JOIN visible_authors USING (author_id)
-        WHERE hidden_by IS NULL OR author_id = :viewer
+        WHERE (hidden_by IS NULL OR author_id = :viewer) AND CASE WHEN group_id IS NULL
+            THEN NOT is_protected OR author_id = :viewer OR author_id IN (SELECT id FROM followed)
+            ELSE (SELECT true FROM readable_groups WHERE id = group_id)
+        END
     ), visible AS NOT MATERIALIZED (
         SELECT * FROM visible_originals AS post WHERE repost_of_id IS NULL
         OR (SELECT true FROM visible_originals WHERE id = post.repost_of_id)
     ), heard AS NOT MATERIALIZED (
         SELECT * FROM visible WHERE author_id NOT IN (SELECT id FROM muted)
     ), public AS NOT MATERIALIZED (
-        SELECT * FROM heard WHERE reply_to_id IS NULL AND repost_of_id IS NULL AND NOT is_protected
+        SELECT * FROM heard
+        WHERE reply_to_id IS NULL AND repost_of_id IS NULL AND group_id IS NULL AND NOT is_protected
     )
 """
 _TAGGED = "SELECT id FROM public JOIN post_tags ON post_id = id AND post_id >= :oldest AND tag_id"
+
+_IN_GROUP = """
+    SELECT id FROM heard JOIN group_posts USING (group_id)
+    WHERE post_id = id AND post_id >= :oldest AND reply_to_id IS NULL AND group_id
+"""
 
 
 def _circle(members: str) -> str:
@@ -44,7 +57,8 @@ def _circle(members: str) -> str:
             FROM circle
             JOIN post_index ON post_index.author_id = circle.id AND post_index.id >= :window_start
             JOIN heard AS post ON post.id = post_index.id
-            WHERE (post.reply_to_id IS NULL OR post.author_id = :viewer OR (
+            WHERE post.group_id IS NULL
+            AND (post.reply_to_id IS NULL OR post.author_id = :viewer OR (
                 (post.reply_to_author_id = :viewer
                  OR post.reply_to_author_id IN (SELECT id FROM circle))
                 AND post.reply_to_author_id NOT IN (SELECT * FROM muted UNION SELECT * FROM blocked)
@@ -65,7 +79,7 @@ def _circle(members: str) -> str:
 
 class Definition(NamedTuple):
     posts: str
-    """Selects the feed's ids, given `:viewer` and the number in its key as `:name`."""
+    """Selects the feed's ids, given `:viewer` and the name or number in its key as `:name`."""
     sample: str
     """Selects a viewer (0 for a visitor) and a key, for up to `:size` feeds of the kind."""
 
@@ -87,7 +101,8 @@ def _read_by_anyone(keys: str) -> str:
 DEFINITIONS = {
     "home": Definition(
         f"""({_circle("SELECT id FROM followed UNION SELECT :viewer")})
-        UNION {_TAGGED} IN (SELECT tag_id FROM followed_tags WHERE user_id = :viewer)""",
+        UNION {_TAGGED} IN (SELECT tag_id FROM followed_tags WHERE user_id = :viewer)
+        UNION {_IN_GROUP} IN (SELECT id FROM joined)""",
         f"SELECT id, 'home' FROM ({_READERS}) AS reader",
     ),
     "public": Definition(
@@ -102,7 +117,7 @@ DEFINITIONS = {
     ),
     "user": Definition(
         """SELECT visible.id FROM post_index JOIN visible USING (author_id, id)
-        WHERE author_id = :name""",
+        WHERE author_id = :name AND group_id IS NULL""",
         _read_by_anyone(
             f"SELECT 'user:u' || id FROM users WHERE {_ACTIVE} AND post_count > 0 ORDER BY random()"
         ),
@@ -118,6 +133,19 @@ DEFINITIONS = {
                    WHERE id = :name AND owner_id = :viewer"""),
         f"""SELECT owner_id, 'list:l' || lists.id FROM lists JOIN users ON users.id = owner_id
         WHERE {_ACTIVE} ORDER BY random() LIMIT :size""",
+    ),
+    "group": Definition(
+        f"{_IN_GROUP} = (SELECT id FROM readable_groups WHERE key = :name)",
+        # Each group as its newest member reads it, and as someone who is likely not one.
+        f"""WITH chosen AS (
+            SELECT id, key FROM groups WHERE deleted_at IS NULL
+            ORDER BY random() LIMIT (:size + 1) / 2
+        )
+        (SELECT user_id, 'group:' || key FROM chosen, LATERAL (
+            SELECT user_id FROM group_members JOIN users ON users.id = user_id
+            WHERE group_id = chosen.id AND {_ACTIVE} ORDER BY seq DESC LIMIT 1
+        ) AS member
+        UNION ALL {_read_by_anyone("SELECT 'group:' || key FROM chosen")}) LIMIT :size""",
     ),
 }
 

@@ -89,7 +89,12 @@ async def _note_reach(services: Services, batch: Batch) -> None:
 
 async def _fan_out(services: Services, batch: Batch) -> None:
     """Only lists that exist are written to, so a dormant reader costs no memory."""
-    posts = {at: event for at, event in batch.events.items() if isinstance(event, PostCreated)}
+    # A group's posts are pushed to nobody: its members merge the group's own list.
+    posts = {
+        at: event
+        for at, event in batch.events.items()
+        if isinstance(event, PostCreated) and event.group_id is None
+    }
     if not posts:
         return
     claim, started = batch.claim, time.monotonic()
@@ -106,7 +111,7 @@ async def _fan_out(services: Services, batch: Batch) -> None:
     for position, post in posts.items():
         author = authors[post.account_id]
         await _push(services, claim, post, author.follower_ids or [], author.last_seq, can_resume)
-        FANOUT_LATENCY.observe(batch.ages_seconds[position] + time.monotonic() - started)
+        FANOUT_LATENCY.observe(batch.entries[position].age_seconds + time.monotonic() - started)
     # No follow asks for a review when it is the threshold that has changed.
     if due := [row.id for row in rows if needs_review(services.settings, *row[1:3])]:
         async with transaction(services) as tx:

@@ -31,6 +31,9 @@ class Counter(Enum):
     RELATIONSHIPS = ("users", "relationship_version")
     FILTERS = ("users", "filter_version")
     LIST = ("lists", "version")
+    GROUP = ("groups", "version")
+    GROUP_DELETED = ("groups", "CAST(deleted_at IS NOT NULL AS integer)")
+    """For home. Only erasure takes a 1 out of its sum, and that adds 1 to RELATIONSHIPS."""
 
 
 Counters = dict[tuple[Counter, int], int]
@@ -55,6 +58,8 @@ class Feed(ABC):
     """Such as `public` or `tag:NAME`."""
     hides_repeats: ClassVar[bool] = False
     """Whether the six-hour rule applies to its reposts."""
+    group_ids: Collection[int] = ()
+    """The groups whose posts it may hold."""
 
     def __init__(self, viewer: Relationships, name: str | None = None) -> None:
         self.viewer = viewer
@@ -94,8 +99,7 @@ class Feed(ABC):
 
     def accepts(self, author: AccountRecord | None) -> bool:
         """False if none of the author's posts can be in the feed, so that a page may skip them."""
-        viewer = self.viewer
-        return may_surface(viewer, author)
+        return may_surface(self.viewer, author, in_group=bool(self.group_ids))
 
     def admits(self, post: PostRecord | None, loaded: Loaded) -> bool:
         """Every rule but the six-hour one."""

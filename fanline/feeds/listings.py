@@ -1,10 +1,12 @@
-"""The lists that hang off a post or an account, straight from PostgreSQL."""
+"""The lists that hang off a post, an account or a group, straight from PostgreSQL."""
 
 from collections.abc import Collection, Sequence
 from enum import Enum
+from functools import partial
 
 from sqlalchemy import text
 
+from fanline.base.ids import MAX_ID
 from fanline.model.viewpoint import Viewpoint
 from fanline.stores.postgres.listing import Listing, Page, Window
 from fanline.stores.services import Services
@@ -39,10 +41,20 @@ _ANCESTORS = text(f"""
     )
     SELECT start_id, array_agg(id ORDER BY steps DESC) FROM above GROUP BY start_id
 """)
+_GROUPS_JOINED = Listing("group_members", owner="user_id", position="seq", item="group_id")
+_LARGEST_GROUPS = text("""
+    SELECT member_count, id FROM groups
+    WHERE deleted_at IS NULL AND NOT is_closed AND (member_count, id) < (:count, :id)
+    ORDER BY member_count DESC, id DESC LIMIT :limit
+""")
 _REQUEST_COUNT = text("""
     SELECT count(*) FROM follow_requests JOIN users ON users.id = follower_id
     WHERE followee_id = :id AND deleted_at IS NULL AND NOT is_suspended
 """)
+
+
+def _group_members(where: str) -> Listing:
+    return Listing("group_members", owner="group_id", position="seq", item="user_id", where=where)
 
 
 class AccountList(Enum):
@@ -53,6 +65,9 @@ class AccountList(Enum):
     BLOCKED = Listing("blocks", owner="user_id", position="seq", item="target_id")
     LIKERS = Listing("likes", owner="post_id", position="coalesce(seq, -user_id)", item="user_id")
     MEMBERS = Listing("list_members", owner="list_id", position="seq", item="user_id")
+    GROUP_MEMBERS = _group_members("true")
+    GROUP_ADMINS = _group_members("is_admin")
+    GROUP_NON_ADMINS = _group_members("NOT is_admin")
 
 
 async def posts_by(
@@ -65,7 +80,10 @@ async def posts_by(
 
 async def replies_to(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Page]:
     """Oldest first."""
-    return await _posts(viewpoint, _REPLIES, windows)
+    await viewpoint.loaded.load_posts(window.owner_id for window in windows)
+    parents = filter(None, (viewpoint.loaded.posts.get(window.owner_id) for window in windows))
+    in_group = any(parent.group_id for parent in parents)
+    return await _posts(viewpoint, _REPLIES, windows, in_group=in_group)
 
 
 async def bookmarks_of(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Page]:
@@ -73,9 +91,13 @@ async def bookmarks_of(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[
     return await _BOOKMARKS.pages(viewpoint.services.database, windows, viewpoint.visible_posts)
 
 
-async def _posts(viewpoint: Viewpoint, listing: Listing, windows: Sequence[Window]) -> list[Page]:
+async def _posts(
+    viewpoint: Viewpoint, listing: Listing, windows: Sequence[Window], *, in_group: bool = False
+) -> list[Page]:
+    """If some may be in a group, a protected account's cannot be skipped unseen."""
     database = viewpoint.services.database
-    return await listing.pages(database, windows, viewpoint.open_accounts, viewpoint.visible_posts)
+    open_accounts = partial(viewpoint.open_accounts, in_group=in_group)
+    return await listing.pages(database, windows, open_accounts, viewpoint.visible_posts)
 
 
 async def ancestors_of(viewpoint: Viewpoint, post_ids: Collection[int]) -> dict[int, list[int]]:
@@ -98,6 +120,20 @@ async def list_accounts(
 
     judge = not_blocked if which is AccountList.LIKERS else viewpoint.accounts
     return await which.value.pages(viewpoint.services.database, windows, judge)
+
+
+async def groups_joined(viewpoint: Viewpoint, window: Window) -> Page:
+    """Most recent first."""
+    database = viewpoint.services.database
+    return (await _GROUPS_JOINED.pages(database, [window], viewpoint.readable_groups))[0]
+
+
+async def largest_groups(viewpoint: Viewpoint, size: int, after: Sequence[int] | None) -> Page:
+    """Open ones. An entry, and `after`, is a group's member count and its id."""
+    count, group_id = after or (MAX_ID, MAX_ID)
+    database = viewpoint.services.database
+    rows = await database.rows(_LARGEST_GROUPS, count=count, id=group_id, limit=size + 1)
+    return Page([tuple(row) for row in rows[:size]], has_more=len(rows) > size)
 
 
 async def count_follow_requests(services: Services, account_id: int) -> int:

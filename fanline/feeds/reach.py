@@ -17,6 +17,7 @@ _COLUMNS = {
     TopicKind.AUTHOR: ("author_id", "reposts WHERE original_author_id = :id"),
     TopicKind.TAG: ("tag_id", "post_tags WHERE author_id = :id"),
     TopicKind.CONVERSATION: ("root_id", "replies WHERE author_id = :id"),
+    TopicKind.GROUP: ("group_id", "group_posts WHERE author_id = :id"),
     TopicKind.EVERYONE: (
         "0",
         "(SELECT FROM post_index WHERE author_id = :id LIMIT 1) AS one WHERE true",

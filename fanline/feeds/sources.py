@@ -18,8 +18,9 @@ _POSTS_OF = {
     TopicKind.TAG: "SELECT tag_id, post_id, author_id FROM post_tags",
     TopicKind.CONVERSATION: """SELECT root_id, post_id, author_id FROM replies
                                WHERE author_id IS NOT NULL""",
-    TopicKind.EVERYONE: """SELECT 0, id, author_id FROM posts
-                           WHERE reply_to_id IS NULL AND repost_of_id IS NULL""",
+    TopicKind.GROUP: "SELECT group_id, post_id, author_id FROM group_posts WHERE NOT is_reply",
+    TopicKind.EVERYONE: """SELECT 0, id, author_id FROM posts WHERE reply_to_id IS NULL
+                           AND repost_of_id IS NULL AND group_id IS NULL""",
 }
 _REPOSTS = text("""
     SELECT post_id FROM reposts

@@ -25,6 +25,10 @@ class Event(msgspec.Struct, frozen=True, tag=True, tag_field="kind", omit_defaul
     def __init_subclass__(cls) -> None:
         _KINDS[cls.__name__] = cls
 
+    def recounted_posts(self) -> Iterable[int]:
+        """Those whose counts it may have changed."""
+        return ()
+
 
 class PostEvent(Event, frozen=True):
     """Holds what the rules need of the post, which may be gone by the time that it is read."""
@@ -34,10 +38,17 @@ class PostEvent(Event, frozen=True):
     repost_of_id: int | None = None
     reply_to_author_id: int | None = None
     repost_of_author_id: int | None = None
+    reply_to_id: int | None = None
+    group_id: int | None = None
+
+    def recounted_posts(self) -> Iterable[int]:
+        is_counted = isinstance(self, PostCreated | PostDeleted)
+        return filter(None, (self.reply_to_id, self.repost_of_id)) if is_counted else ()
 
 
 class PostCreated(PostEvent, frozen=True):
-    pass
+    quote_of_author_id: int | None = None
+    mentioned_ids: tuple[int, ...] = ()
 
 
 class PostAltered(PostEvent, frozen=True):
@@ -46,6 +57,7 @@ class PostAltered(PostEvent, frozen=True):
     was_protected: bool = False
     """Whether only its author's followers can be holding it."""
     was_hidden: bool = False
+    """For a repost, whether its original was."""
     actor_id: int | None = None
     """Who did it, unless the service key did. `account_id` is always the post's author."""
 
@@ -59,7 +71,7 @@ class PostEdited(PostAltered, frozen=True):
 
     added_topics: tuple[Topic, ...] = ()
     mentioned_ids: tuple[int, ...] = ()
-    """The accounts that it mentions now, and did not before."""
+    """The accounts that it began or ceased to mention, other than those it answers or quotes."""
 
 
 class PostHidden(PostAltered, frozen=True):
@@ -68,6 +80,10 @@ class PostHidden(PostAltered, frozen=True):
 
 class PostRestored(PostAltered, frozen=True):
     pass
+
+
+class OriginalAltered(PostAltered, frozen=True):
+    """Of a repost: the post that it shows was edited, hidden or restored."""
 
 
 class PostReported(Event, frozen=True):
@@ -84,12 +100,28 @@ class PairEvent(Event, frozen=True):
     """The followed or blocked account, or the liked post's author."""
 
 
-class Liked(PairEvent, frozen=True):
+class LikeEvent(PairEvent, frozen=True):
     post_id: int
 
+    def recounted_posts(self) -> Iterable[int]:
+        return (self.post_id,)
 
-class Unliked(PairEvent, frozen=True):
-    post_id: int
+
+class Liked(LikeEvent, frozen=True):
+    pass
+
+
+class Unliked(LikeEvent, frozen=True):
+    pass
+
+
+class Recounted(Event, frozen=True):
+    """Erasing the account took some of its likes away."""
+
+    post_ids: tuple[int, ...] = ()
+
+    def recounted_posts(self) -> Iterable[int]:
+        return self.post_ids
 
 
 class Bookmarked(Event, frozen=True):
@@ -112,6 +144,10 @@ class FollowRequested(PairEvent, frozen=True):
     pass
 
 
+class FollowRequestEnded(PairEvent, frozen=True):
+    """It was withdrawn or declined."""
+
+
 class Blocked(PairEvent, frozen=True):
     pass
 
@@ -131,6 +167,49 @@ class ListChanged(Event, frozen=True):
     """One of the account's lists was made, renamed or deleted, or its members changed."""
 
     list_id: int
+
+    is_urgent = True
+
+
+class GroupChanged(Event, frozen=True):
+    """What is cached of a group is out of date. Its account is 0 for the service key."""
+
+    group_id: int
+    key: str | None = None
+    """If what the key names may have changed."""
+    lost_readers: bool = False
+    """Whether it was closed or deleted."""
+
+    is_urgent = True
+
+
+class MembershipEvent(Event, frozen=True):
+    """Its account is the member's."""
+
+    group_id: int
+    actor_id: int | None = None
+    """Who did it, unless the service key did."""
+
+
+class GroupJoined(MembershipEvent, frozen=True):
+    pass
+
+
+class GroupLeft(MembershipEvent, frozen=True):
+    pass
+
+
+class Notified(PairEvent, frozen=True):
+    """Its account caused a notification, which the other could see when it arrived."""
+
+    notification_kind: str
+    post_id: int | None = None
+
+
+class BellsChanged(Event, frozen=True):
+    """These accounts' unread notifications may have changed. Its account is 0 for a worker."""
+
+    affected_ids: tuple[int, ...]
 
     is_urgent = True
 
@@ -177,8 +256,12 @@ class AccountErasureDue(Event, frozen=True):
     pass
 
 
+class GroupErasureDue(Event, frozen=True):
+    group_id: int
+
+
 class ReactionErasureDue(Event, frozen=True):
-    """A deleted post has likes, reposts or bookmarks."""
+    """A deleted post has likes, reposts, bookmarks or reports."""
 
     post_id: int
 

@@ -3,19 +3,30 @@
 from collections.abc import Iterable
 
 from fanline.model.accounts import ACCOUNTS, AccountRecord
+from fanline.model.groups import GROUPS, GroupRecord
 from fanline.model.posts import POSTS, PostRecord
 from fanline.stores.services import Services
 
 
 class Loaded:
-    """With each post it holds the author and, for a repost, the original and its author."""
+    """With each post it holds the author, the group and, for a repost, the original's too."""
 
-    __slots__ = ("_known_account_ids", "_known_post_ids", "accounts", "posts", "services")
+    __slots__ = (
+        "_known_account_ids",
+        "_known_group_ids",
+        "_known_post_ids",
+        "accounts",
+        "groups",
+        "posts",
+        "services",
+    )
 
     def __init__(self, services: Services) -> None:
         self.services = services
         self.posts: dict[int, PostRecord] = {}
         self.accounts: dict[int, AccountRecord] = {}
+        self.groups: dict[int, GroupRecord] = {}
+        self._known_group_ids: set[int] = set()
         self._known_post_ids: set[int] = set()
         self._known_account_ids: set[int] = set()
 
@@ -27,6 +38,7 @@ class Loaded:
         if originals := originals - wanted - self._known_post_ids:
             posts |= await POSTS.get(self.services, originals, fill=fill)
         await self.load_accounts([post.author_id for post in posts.values()])
+        await self.load_groups([post.group_id for post in posts.values() if post.group_id])
         self.posts.update(posts)
         self._known_post_ids.update(wanted, originals)
 
@@ -34,3 +46,8 @@ class Loaded:
         if wanted := set(account_ids) - self._known_account_ids:
             self.accounts.update(await ACCOUNTS.get(self.services, wanted))
             self._known_account_ids |= wanted
+
+    async def load_groups(self, group_ids: Iterable[int]) -> None:
+        if wanted := set(group_ids) - self._known_group_ids:
+            self.groups.update(await GROUPS.get(self.services, wanted))
+            self._known_group_ids |= wanted

@@ -2,17 +2,32 @@
 
 import re
 from collections.abc import Sequence
+from enum import IntEnum
 
 import msgspec
 
 from fanline.base.errors import BadUserInput
+from fanline.base.scopes import Scope
 from fanline.base.validation import check_identifier, check_text, check_url, is_blank
 
 DEFAULT_SOURCE = "default"
 """The imports whose ids are also the external ids of posts."""
 MAX_ALT_TEXT_CHARACTERS = 1000
 MAX_PIXELS = 100_000
+MAX_REASON_CHARACTERS = 1000
 _LIKE_OUR_IDS = re.compile("p[0-9]{19}")
+
+
+class Moderator(IntEnum):
+    """Who may hide a post, by rank. Bringing it back takes the same rank or a higher one."""
+
+    CONVERSATION_AUTHOR = 1
+    GROUP_ADMIN = 2
+    SERVICE = 3
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.GROUPS if self is Moderator.GROUP_ADMIN else Scope.POST
 
 
 class Media(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):

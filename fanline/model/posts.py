@@ -53,7 +53,11 @@ def _record(row: Any) -> PostRecord:
         id=row.id,
         author_id=row.author_id,
         topics=topics_of_post(
-            row.author_id, row.tag_ids, row.root_id, is_repost=row.repost_of_id is not None
+            row.author_id,
+            row.tag_ids,
+            row.root_id,
+            is_repost=row.repost_of_id is not None,
+            group_id=row.group_id,
         ),
         text=row.text,
         created_at=rfc3339(created_at(row.id)),

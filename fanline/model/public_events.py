@@ -20,7 +20,7 @@ class Roles(NamedTuple):
     """None if the service key did it, as itself."""
     user_id: int | None = None
     post_id: int | None = None
-    group_key: str | None = None
+    group_id: int | None = None
     detail: str | None = None
 
 
@@ -34,18 +34,18 @@ class Source(Generic[E]):
 
 def _new_post(event: events.PostCreated) -> Roles:
     answered_id = event.reply_to_author_id or event.repost_of_author_id
-    return Roles(event.account_id, answered_id, event.post_id)
+    return Roles(event.account_id, answered_id, event.post_id, event.group_id)
 
 
 def _altered_post(event: events.PostAltered) -> Roles:
-    return Roles(event.actor_id, event.account_id, event.post_id)
+    return Roles(event.actor_id, event.account_id, event.post_id, event.group_id)
 
 
 def _report(event: events.PostReported) -> Roles:
     return Roles(event.account_id, event.author_id, event.post_id, detail=event.reason)
 
 
-def _like(event: events.Liked | events.Unliked) -> Roles:
+def _like(event: events.LikeEvent) -> Roles:
     return Roles(event.account_id, event.other_id, event.post_id)
 
 
@@ -55,6 +55,14 @@ def _pair(event: events.PairEvent) -> Roles:
 
 def _account(event: events.AccountChanged) -> Roles:
     return Roles(None if event.by_service else event.account_id, event.account_id)
+
+
+def _membership(event: events.MembershipEvent) -> Roles:
+    return Roles(event.actor_id, event.account_id, group_id=event.group_id)
+
+
+def _notice(event: events.Notified) -> Roles:
+    return Roles(event.account_id, event.other_id, event.post_id, detail=event.notification_kind)
 
 
 SOURCES: dict[EventKind, Source[Any]] = {
@@ -98,6 +106,18 @@ SOURCES: dict[EventKind, Source[Any]] = {
         _account,
         "`user` was deleted. Their likes and relationships go without events of their own.",
     ),
+    EventKind.GROUP_JOINED: Source(
+        events.GroupJoined, _membership, "`user` joined the group, or `actor` added them."
+    ),
+    EventKind.GROUP_LEFT: Source(
+        events.GroupLeft, _membership, "`user` left the group, or `actor` removed them."
+    ),
+    EventKind.NOTIFIED: Source(
+        events.Notified,
+        _notice,
+        "`user` got a notification that `actor` caused, of the kind in `detail`. "
+        "For sending a push message.",
+    ),
 }
 _KINDS = {source.event: kind for kind, source in SOURCES.items()}
 
@@ -106,7 +126,6 @@ def classes_of(kinds: Collection[EventKind]) -> tuple[type[Event], ...]:
     return tuple(SOURCES[kind].event for kind in kinds)
 
 
-def kind_and_roles(event: Event) -> tuple[EventKind, Roles] | None:
-    """None for an event that is Fanline's own business."""
-    kind = _KINDS.get(type(event))
-    return None if kind is None else (kind, SOURCES[kind].roles(event))
+def kind_and_roles(event: Event) -> tuple[EventKind, Roles]:
+    kind = _KINDS[type(event)]
+    return kind, SOURCES[kind].roles(event)

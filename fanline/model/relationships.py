@@ -18,7 +18,9 @@ _RELATIONSHIPS = text("""
         ARRAY(SELECT target_id FROM mutes WHERE user_id = viewer.id),
         ARRAY(SELECT target_id FROM blocks WHERE user_id = viewer.id
               UNION ALL SELECT user_id FROM blocks WHERE target_id = viewer.id),
-        ARRAY(SELECT tag_id FROM followed_tags WHERE user_id = viewer.id)
+        ARRAY(SELECT tag_id FROM followed_tags WHERE user_id = viewer.id),
+        ARRAY(SELECT group_id FROM group_members WHERE user_id = viewer.id),
+        ARRAY(SELECT group_id FROM group_members WHERE user_id = viewer.id AND is_admin)
     FROM users AS viewer WHERE viewer.id = ANY(:ids)
 """)
 
@@ -37,6 +39,9 @@ class Relationships(msgspec.Struct, frozen=True, array_like=True, gc=False):
     blocked: frozenset[int] = frozenset()
     """In either direction."""
     tags: frozenset[int] = frozenset()
+    groups: frozenset[int] = frozenset()
+    """Including deleted ones, until a worker has erased their members."""
+    admin_of: frozenset[int] = frozenset()
 
 
 async def load_relationships(

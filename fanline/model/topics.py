@@ -11,6 +11,7 @@ class TopicKind(StrEnum):
     AUTHOR = "author"
     TAG = "tag"
     CONVERSATION = "conversation"
+    GROUP = "group"
     EVERYONE = "everyone"
     """Has one topic, whose number is 0."""
 
@@ -46,8 +47,11 @@ def topics_of_post(
     root_id: int | None = None,
     *,
     is_repost: bool = False,
+    group_id: int | None = None,
 ) -> tuple[Topic, ...]:
-    """`root_id` is the first post of a reply's conversation."""
+    """`root_id` is the first post of a reply's conversation. A group's post stays in its group."""
+    if group_id is not None:
+        return (TopicKind.CONVERSATION.of(root_id) if root_id else TopicKind.GROUP.of(group_id),)
     author = TopicKind.AUTHOR.of(author_id)
     if is_repost:
         return (author,)

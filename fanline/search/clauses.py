@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import Any, assert_never
 
+from fanline.search.layout import ANY_GROUP, group_term
 from fanline.search.query import Author, Condition, Exact, Mention, Period, Phrase, Query, Term
 
 Json = dict[str, Any]
@@ -34,6 +35,14 @@ def by_any_of(author_ids: Collection[int]) -> Json:
         return {"terms": {"author": [str(author_id) for author_id in ids]}}
     parts = (ids[at : at + _MAX_TERMS] for at in range(0, len(ids), _MAX_TERMS))
     return {"bool": {"should": [{"terms": {"author_column": part}} for part in parts]}}
+
+
+def outside_groups_by_any_of(author_ids: Collection[int]) -> Json:
+    return {"bool": {"filter": by_any_of(author_ids), "must_not": {"term": {"has": ANY_GROUP}}}}
+
+
+def in_any_of(group_ids: Collection[int]) -> Json:
+    return {"terms": {"has": list(map(group_term, group_ids))}}
 
 
 def _term(term: Term, account_ids: Mapping[str, int]) -> Json:

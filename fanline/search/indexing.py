@@ -3,6 +3,7 @@
 from fanline.model.events import (
     AccountChanged,
     IndexingDue,
+    PostAltered,
     PostEvent,
     PostsImported,
     TrendReviewDue,
@@ -28,10 +29,12 @@ async def _index_posts(services: Services, batch: Batch) -> Failures:
         or (isinstance(event, PostEvent) and not event.repost_of_id)
     }
     database, wanted = services.database, set(post_ids.values())
+    # Before the posts are read, so that the last worker to forget a tag also sees the last edit.
+    altered = [each for each in batch.events.values() if isinstance(each, PostAltered)]
+    await trends.forget(database, {each.post_id for each in altered if not each.repost_of_id})
     posts = await writing.read_these(database, wanted)
     deleted_ids = wanted - {post.id for post in posts}
     await trends.record(database, posts)
-    await trends.forget(database, deleted_ids)
     # With no build there is nothing to write to, and the first build will copy every post.
     refusals = await writing.write(services, posts, deleted_ids)
     errors: dict[int, Exception] = {

@@ -16,6 +16,9 @@ VERSION = 2
 """Raise it when `document` changes, and workers will rebuild the index. Until they have, queries
 run on the old one and new documents go to it too, so both must suit it."""
 
+ANY_GROUP = "group"
+"""In a post's `has`, beside its `group_term`. A field of their own would not suit older indices."""
+
 _MONTH = "%Y.%m"
 
 # BM25 without its statistics of the whole index, which move with every new post: a cursor would
@@ -31,6 +34,8 @@ class StoredPost(NamedTuple):
     text: str
     has_media: bool
     mentions: Mapping[str, int] | None = None
+    group_id: int | None = None
+    edit_count: int = 0
 
 
 class MonthlyIndex(NamedTuple):
@@ -100,6 +105,10 @@ def mention_term(handle: str, account_id: int | None) -> str:
     return f"?{handle}" if account_id is None else f"={account_id}"
 
 
+def group_term(group_id: int) -> str:
+    return f"group:{group_id}"
+
+
 def exact_form(entity: Entity) -> tuple[Literal["hashtags", "mentions"], str] | None:
     """The field that holds a tag or mention, and its spelling there."""
     if entity.kind is EntityKind.HASHTAG:
@@ -113,6 +122,7 @@ def document(post: StoredPost) -> dict[str, object]:
     folded = tokens.unify(tokens.fold(post.text))
     entities = bound_entities(post.text, post.mentions)
     forms = [form for entity in entities if (form := exact_form(entity))]
+    group_terms = [ANY_GROUP, group_term(post.group_id)] if post.group_id else []
     return {
         "id": post.id,
         "time": post.id >> TIME_SHIFT,
@@ -122,5 +132,5 @@ def document(post: StoredPost) -> dict[str, object]:
         "signs": tokens.SIGNS.spell(folded),
         "hashtags": [value for field, value in forms if field == "hashtags"],
         "mentions": [value for field, value in forms if field == "mentions"],
-        "has": ["media"] if post.has_media else [],
+        "has": (["media"] if post.has_media else []) + group_terms,
     }

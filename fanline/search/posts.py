@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import structlog
 
-from fanline.model.viewpoint import Viewpoint, may_surface
+from fanline.model.viewpoint import Viewpoint, may_read_group, may_surface
 from fanline.search import clauses
 from fanline.search.clauses import Json
 from fanline.search.query import Query
@@ -40,22 +40,34 @@ async def search_posts(
     services, loaded = viewpoint.services, viewpoint.loaded
     relationships = await viewpoint.relationships()
     hidden_authors = {*relationships.muted, *relationships.blocked}
+    protected_authors: set[int] = set()
+    hidden_groups: set[int] = set()
     conditions = await _conditions(viewpoint, search)
     deadline = time.monotonic() + services.settings.opensearch_timeout_seconds
     # By id, because an index that is being replaced can briefly answer beside its successor.
     found: dict[int, Hit] = {}
     limit = size + 1 + _SPARE_HITS
     while True:
-        query = {"bool": conditions | {"must_not": clauses.by_any_of(hidden_authors)}}
+        hidden = [
+            clauses.by_any_of(hidden_authors),
+            clauses.outside_groups_by_any_of(protected_authors),
+            clauses.in_any_of(hidden_groups),
+        ]
+        query = {"bool": conditions | {"must_not": hidden}}
         hits = await _fetch(services.search, query, search.by_relevance, limit, after)
         visible = await viewpoint.visible_posts([hit.post_id for hit in hits])
         for hit in hits:
             if not (post := loaded.posts.get(hit.post_id)):
                 continue
-            if not may_surface(relationships, loaded.accounts.get(post.author_id)):
+            author, group_id = loaded.accounts.get(post.author_id), post.group_id
+            if not may_surface(relationships, author, in_group=True):
                 hidden_authors.add(post.author_id)
             elif post.id in visible:
                 found.setdefault(post.id, hit)
+            elif group_id and not may_read_group(relationships, loaded.groups.get(group_id)):
+                hidden_groups.add(group_id)
+            elif not may_surface(relationships, author):
+                protected_authors.add(post.author_id)
         if len(found) > size or len(hits) < limit:
             return list(found.values())[:size], len(found) > size
         if time.monotonic() > deadline:

@@ -36,12 +36,13 @@ _TOP = text(f"""
 """)
 _TAKE_TURN = text(f"SELECT pg_advisory_xact_lock({advisory_key('trends')})")
 
-# The changes. A post may have been deleted, and forgotten here, since it was read.
+# The changes. A post may have been deleted or edited, and forgotten here, since it was read.
 _RECORD = text("""
     INSERT INTO recent_hashtags (post_id, tag, author_id)
-    SELECT * FROM unnest(CAST(:ids AS bigint[]), CAST(:tags AS text[]), CAST(:authors AS bigint[]))
-        AS used (post_id, tag, author_id)
-    WHERE (SELECT true FROM posts WHERE id = post_id)
+    SELECT post_id, tag, author_id
+    FROM unnest(CAST(:ids AS bigint[]), CAST(:tags AS text[]), CAST(:authors AS bigint[]),
+                CAST(:edits AS bigint[])) AS used (post_id, tag, author_id, edits)
+    WHERE (SELECT edit_count = edits AND hidden_by IS NULL FROM posts WHERE id = post_id)
     ON CONFLICT DO NOTHING RETURNING tag, author_id
 """)
 _FORGET = text("DELETE FROM recent_hashtags WHERE post_id = ANY(:ids) RETURNING tag, author_id")
@@ -120,15 +121,15 @@ async def trending(services: Services) -> list[Trend]:
 async def record(database: Database, posts: Iterable[StoredPost]) -> None:
     first_id = _first_recent_id()
     uses = [
-        (post.id, tag_key(entity.value), post.author_id)
+        (post.id, tag_key(entity.value), post.author_id, post.edit_count)
         for post in posts
-        if post.id >= first_id
+        if post.id >= first_id and post.group_id is None
         for entity in find_entities(post.text)
         if entity.kind is EntityKind.HASHTAG
     ]
     for at in range(0, len(uses), _BATCH):
-        ids, tags, authors = zip(*uses[at : at + _BATCH], strict=True)
-        await _count(database, _RECORD, ids=ids, tags=tags, authors=authors)
+        ids, tags, authors, edits = zip(*uses[at : at + _BATCH], strict=True)
+        await _count(database, _RECORD, ids=ids, tags=tags, authors=authors, edits=edits)
 
 
 async def record_range(

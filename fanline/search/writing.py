@@ -18,12 +18,12 @@ from fanline.stores.services import Services
 RANGE_BATCH = 2000
 """About 1 MB a request."""
 
-# A post never changes, so its deletion is its only later version, in whatever order they arrive.
-_WRITTEN, _DELETED = 1, 2
+# Versions settle the order of writes. Each edit is one more, and nothing comes after a deletion.
+_DELETED = 1 << 62
 _BAD_REQUEST, _CONFLICT = 400, 409
 
 _POSTS = """
-    SELECT id, author_id, text, media_json IS NOT NULL, mentions
+    SELECT id, author_id, text, media_json IS NOT NULL, mentions, group_id, edit_count
     FROM posts WHERE repost_of_id IS NULL AND
 """
 _THESE = text(_POSTS + "id = ANY(:ids)")
@@ -74,7 +74,7 @@ async def write(
         for post in posts:
             document = layout.document(post)
             for inlet in inlets[months[post.id]]:
-                lines += ({"index": _address(inlet, post.id, _WRITTEN)}, document)
+                lines += ({"index": _address(inlet, post.id, post.edit_count + 1)}, document)
         for gone in deleted_ids:
             lines += ({"delete": _address(inlet, gone, _DELETED)} for inlet in inlets[months[gone]])
         return msgspec.json.Encoder().encode_lines(lines)

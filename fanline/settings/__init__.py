@@ -16,6 +16,7 @@ from fanline.settings.posts import PostSettings
 from fanline.settings.search import SearchSettings
 from fanline.settings.tokens import TokenSettings
 from fanline.settings.web import WebSettings
+from fanline.settings.webhooks import WebhookSettings
 
 _PREFIX = "FANLINE_"
 # Read by the local stack, the build and the tests.
@@ -32,6 +33,7 @@ class Settings(
     SearchSettings,
     TokenSettings,
     WebSettings,
+    WebhookSettings,
 ):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
 

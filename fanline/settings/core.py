@@ -56,6 +56,13 @@ class CoreSettings(BaseModel):
     list_cap: int = Field(100, ge=0, description="The most lists that an account may keep.")
     list_member_cap: int = Field(1000, ge=1, description="The most members of one list.")
     followed_tag_cap: int = Field(200, ge=0, description="The most tags that one may follow.")
+    group_cap: int = Field(500, ge=0, description="The most groups that an account may be in.")
+    user_groups: bool = Field(
+        True, description="Whether users may make groups. If not, only the service key may."
+    )
+    notification_days: int = Field(
+        90, ge=1, le=36_500, description="How long a notification is kept."
+    )
     celebrity_threshold: int = Field(
         10_000, ge=0, description="Followers from which an author's posts are pulled, not pushed."
     )

@@ -14,3 +14,6 @@ class PostSettings(BaseModel):
     media_per_post: int = Field(
         4, ge=0, le=MAX_MEDIA_PER_POST, description="The most attachments on a post."
     )
+    edit_window_seconds: int = Field(
+        3600, ge=0, description="How long a user's token may edit a post. 0 turns that off."
+    )

@@ -11,6 +11,8 @@ class Action(StrEnum):
     FOLLOW = "follow"
     LIKE = "like"
     LIST = "list"
+    GROUP = "group"
+    MODERATE = "moderate"
     MARK = "mark"
     SEARCH = "search"
     SIGN_UP = "sign_up"
@@ -43,6 +45,10 @@ DEFAULT_RULES: Rules = {
     (Action.LIKE, Per.ADDRESS): Rate(10_000, HOUR),
     (Action.LIST, Per.ACCOUNT): Rate(1000, HOUR),
     (Action.LIST, Per.ADDRESS): Rate(10_000, HOUR),
+    (Action.GROUP, Per.ACCOUNT): Rate(400, HOUR),
+    (Action.GROUP, Per.ADDRESS): Rate(4000, HOUR),
+    (Action.MODERATE, Per.ACCOUNT): Rate(200, HOUR),
+    (Action.MODERATE, Per.ADDRESS): Rate(2000, HOUR),
     (Action.MARK, Per.ACCOUNT): Rate(120, MINUTE),
     (Action.MARK, Per.ADDRESS): Rate(1200, MINUTE),
     (Action.SEARCH, Per.ACCOUNT): Rate(120, MINUTE),

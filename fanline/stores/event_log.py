@@ -6,6 +6,7 @@ below one that a reader has seen, and a long transaction holds up nothing.
 """
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -55,7 +56,7 @@ _APPEND = text(f"""
 """)
 _ENTRIES = """
     SELECT position, CAST(body AS text),
-           CAST(extract(epoch FROM clock_timestamp() - created_at) AS float)
+           CAST(extract(epoch FROM clock_timestamp() - created_at) AS float), created_at
     FROM events WHERE {which} ORDER BY position
 """
 _BETWEEN = text(_ENTRIES.format(which="position BETWEEN :first AND :last AND kind = ANY(:kinds)"))
@@ -115,6 +116,7 @@ class Entry(NamedTuple):
     body: str
     """The event, as JSON."""
     age_seconds: float
+    created_at: datetime
 
 
 async def record(connection: AsyncConnection, events: Sequence[msgspec.Struct]) -> None:

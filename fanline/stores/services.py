@@ -15,6 +15,7 @@ from fanline.stores.postgres.database import Database
 from fanline.stores.postgres.engines import DatabaseUnavailable
 from fanline.stores.postgres.revisions import require_current_schema
 from fanline.stores.queue import Queue
+from fanline.stores.receiver import Receiver
 from fanline.stores.signing_keys import SigningKeys
 from fanline.stores.system_state import SystemState
 
@@ -31,6 +32,7 @@ class Services:
     queue: Queue
     search: SearchClient
     signing_keys: SigningKeys
+    receiver: Receiver
 
     @property
     def home_lists(self) -> IdLists[int]:
@@ -76,5 +78,7 @@ async def open_services(settings: Settings) -> AsyncIterator[Services]:
         stack.push_async_callback(search.close)
         signing_keys = SigningKeys(settings)
         stack.push_async_callback(signing_keys.close)
+        receiver = Receiver(settings)
+        stack.push_async_callback(receiver.close)
         await stack.enter_async_context(in_background(state.keep_polling(), cache.keep_checking()))
-        yield Services(settings, database, state, cache, queue, search, signing_keys)
+        yield Services(settings, database, state, cache, queue, search, signing_keys, receiver)

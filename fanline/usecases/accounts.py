@@ -2,16 +2,15 @@
 
 from typing import TypedDict
 
-from sqlalchemy import text, update
+from sqlalchemy import text
 
 from fanline.base.errors import Conflict
 from fanline.base.validation import encode_metadata, is_blank
 from fanline.model import account_rules
 from fanline.model.events import UserCreated, UserUpdated
 from fanline.stores.cache.keys import hash_handle
-from fanline.stores.postgres.tables.accounts import User
 from fanline.stores.services import Services
-from fanline.usecases.locks import lock_viewer
+from fanline.usecases.locks import LockedAccount, lock_viewer
 from fanline.usecases.transactions import Transaction, transaction
 
 _CREATE = text("""
@@ -34,27 +33,35 @@ def handle_taken(handle: str) -> Conflict:
     return Conflict(f"The handle {handle} is taken.")
 
 
-async def create_account(tx: Transaction, handle: str, password_hash: str | None = None) -> int:
+async def create_account(
+    tx: Transaction, handle: str, password_hash: str | None = None, *, by_service: bool = False
+) -> int:
     created = await tx.run(_CREATE, handle=handle, password_hash=password_hash)
     account_id: int | None = created.scalar()
     if account_id is None:
         raise handle_taken(handle)
     # The handle and the id may be cached as missing.
-    tx.emit(UserCreated(account_id, (hash_handle(handle.lower()),)))
+    tx.emit(UserCreated(account_id, (hash_handle(handle.lower()),), by_service=by_service))
     return account_id
 
 
 async def update_profile(services: Services, account_id: int, changes: ProfileChanges) -> None:
-    async with transaction(services) as tx:
+    async with transaction(services, account_id) as tx:
         before = await lock_viewer(tx, account_id)
-        await save_profile(tx, account_id, changes)
-        toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
-        tx.emit(UserUpdated(account_id, visibility_changed=toggled, only_protection=toggled))
+        if await save_profile(tx, account_id, changes):
+            tx.emit(profile_updated(before, changes))
 
 
-async def save_profile(tx: Transaction, account_id: int, changes: ProfileChanges) -> None:
-    if columns := _columns(changes):
-        await tx.run(update(User).where(User.id == account_id).values(columns))
+async def save_profile(
+    tx: Transaction, account_id: int, changes: ProfileChanges, **names: str
+) -> bool:
+    """Whether anything changed. `names` are a handle and an external id."""
+    return await tx.update("users", account_id, _columns(changes) | names)
+
+
+def profile_updated(before: LockedAccount, changes: ProfileChanges) -> UserUpdated:
+    toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
+    return UserUpdated(before.id, visibility_changed=toggled, only_protection=toggled)
 
 
 def _columns(changes: ProfileChanges) -> dict[str, object]:

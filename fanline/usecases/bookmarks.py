@@ -10,12 +10,10 @@ from fanline.usecases.transactions import Transaction, transaction
 
 _INSERT = text("INSERT INTO bookmarks VALUES (:viewer, :post) ON CONFLICT DO NOTHING")
 _DELETE = text("DELETE FROM bookmarks WHERE user_id = :viewer AND post_id = :post")
-_ERASE_SOME = """
+_ERASE_SOME = text("""
     DELETE FROM bookmarks
-    WHERE ctid = ANY(ARRAY(SELECT ctid FROM bookmarks WHERE {} = :id LIMIT 5000))
-"""
-_ERASE_SOME_BY_ACCOUNT = text(_ERASE_SOME.format("user_id"))
-_ERASE_SOME_OF_POST = text(_ERASE_SOME.format("post_id"))
+    WHERE ctid = ANY(ARRAY(SELECT ctid FROM bookmarks WHERE user_id = :id LIMIT 5000))
+""")
 
 
 async def bookmark(services: Services, viewer_id: int, post_id: int) -> int:
@@ -38,9 +36,4 @@ async def unbookmark(services: Services, viewer_id: int, post_id: int) -> int:
 
 async def erase_some_bookmarks(tx: Transaction, deleted_account_id: int) -> bool:
     """False when none were left."""
-    return bool((await tx.run(_ERASE_SOME_BY_ACCOUNT, id=deleted_account_id)).rowcount)
-
-
-async def erase_some_bookmarks_of(services: Services, deleted_post_id: int) -> bool:
-    """False when none were left."""
-    return bool(await services.database.run(_ERASE_SOME_OF_POST, id=deleted_post_id))
+    return bool((await tx.run(_ERASE_SOME, id=deleted_account_id)).rowcount)

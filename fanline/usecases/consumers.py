@@ -28,8 +28,16 @@ class Batch(NamedTuple):
     claim: Claim
     events: dict[int, Event]
     """By position, in order: those of the kinds that the consumer wants."""
-    ages_seconds: dict[int, float]
-    """When they were claimed."""
+    entries: dict[int, event_log.Entry]
+    """Their rows in the log, and those of any that could not be read."""
+
+
+class Rejected(Exception):
+    """An event's failure that is no bug of ours. It is not tried again before `wait_seconds`."""
+
+    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.wait_seconds = wait_seconds
 
 
 Failures = Mapping[int, Exception]
@@ -45,7 +53,9 @@ class Consumer:
     """Has to be safe to repeat, and batches may be handled in any order."""
     batch_size: int = 200
     lanes: int = 1
-    """How many batches a worker handles at once."""
+    """How many new batches a worker handles at once."""
+    retry_lanes: int = 2
+    """Apart from those, so that neither new events nor retries can starve the other."""
     pause_seconds: float = 0
     """After catching up, so that a busy site's events gather into one batch."""
     retry_seconds: Sequence[float] = (1, 2, 4, 8, 16, 32, 64)
@@ -66,12 +76,13 @@ class Dispatcher:
         self._services = services
         self.consumer = consumer
         self._wanted: asyncio.Queue[None] = asyncio.Queue(1)
+        self._retry_wanted: asyncio.Queue[None] = asyncio.Queue(1)
         self._last_outage: str | None = None
 
-    def wake(self) -> None:
+    def wake(self, *, for_retries: bool = False) -> None:
         """Has one idle lane look for work, or else the next that is free."""
         with suppress(asyncio.QueueFull):
-            self._wanted.put_nowait(None)
+            (self._retry_wanted if for_retries else self._wanted).put_nowait(None)
 
     async def run_new(self) -> bool:
         """Handles the next stretch of the log. False if there was none."""
@@ -79,12 +90,15 @@ class Dispatcher:
         return await self._run(
             lambda: batches.claim_new(
                 self._services.database, consumer.name, consumer.kind_names, consumer.batch_size
-            )
+            ),
+            is_retry=False,
         )
 
     async def run_due(self, *, is_replay: bool = False) -> bool:
         database, name = self._services.database, self.consumer.name
-        return await self._run(lambda: batches.claim_due(database, name, is_replay=is_replay))
+        return await self._run(
+            lambda: batches.claim_due(database, name, is_replay=is_replay), is_retry=True
+        )
 
     async def run_all(self) -> bool:
         """Handles batches until none is due. False if there was none."""
@@ -97,17 +111,23 @@ class Dispatcher:
         async with asyncio.TaskGroup() as lanes:
             for _ in range(self.consumer.lanes):
                 lanes.create_task(self._keep_up())
+            for _ in range(self.consumer.retry_lanes):
+                lanes.create_task(self._keep_retrying())
             lanes.create_task(self._keep_replaying())
 
     async def _keep_up(self) -> None:
         while True:
             await self._wanted.get()
             with suppress(ServiceUnavailable):
-                # In turns, so that neither new events nor retries can starve the other.
                 await self.run_new()
-                await self.run_due()
             if self._wanted.empty():
                 await asyncio.sleep(self.consumer.pause_seconds)
+
+    async def _keep_retrying(self) -> None:
+        while True:
+            await self._retry_wanted.get()
+            with suppress(ServiceUnavailable):
+                await self.run_due()
 
     async def _keep_replaying(self) -> None:
         """A lane of its own, so that a week's replay is never ahead of a new event."""
@@ -117,7 +137,9 @@ class Dispatcher:
                     pass
             await asyncio.sleep(SWEEP_SECONDS)
 
-    async def _run(self, claim_next: Callable[[], Awaitable[Claim | None]]) -> bool:
+    async def _run(
+        self, claim_next: Callable[[], Awaitable[Claim | None]], *, is_retry: bool
+    ) -> bool:
         services, consumer = self._services, self.consumer
         await services.state.ensure_fresh()
         if consumer.may_run and not await consumer.may_run(services):
@@ -125,7 +147,7 @@ class Dispatcher:
         if (claim := await claim_next()) is None:
             return False
         if claim.more_may_wait:
-            self.wake()
+            self.wake(for_retries=is_retry)
         # If the outcome cannot be recorded, the claim runs out and the batch is handled again.
         try:
             batch, retries = await self._handle(claim)
@@ -152,7 +174,7 @@ class Dispatcher:
         except Exception as error:
             if len(batch.events) > 1:
                 # Any of them may be the cause, so each gets a fresh start by itself.
-                return batch, [Retry(each, 0, error, 0) for each in batch.ages_seconds]
+                return batch, [Retry(each, 0, error, 0) for each in batch.entries]
             failures |= dict.fromkeys(batch.events, error)
         return batch, [self._retry(claim, *failure) for failure in failures.items()]
 
@@ -160,22 +182,25 @@ class Dispatcher:
         batch, failures = Batch(claim, {}, {}), dict[int, Exception]()
         if claim.id is not None:
             database, kinds = self._services.database, self.consumer.kind_names
-            for position, body, age in await event_log.read(
-                database, claim.first, claim.last, kinds
-            ):
-                batch.ages_seconds[position] = age
+            for entry in await event_log.read(database, claim.first, claim.last, kinds):
+                batch.entries[entry.position] = entry
                 try:
-                    batch.events[position] = decode_event(body)
+                    batch.events[entry.position] = decode_event(entry.body)
                 except msgspec.DecodeError as error:
-                    failures[position] = error
+                    failures[entry.position] = error
         return batch, failures
 
     def _retry(self, claim: Claim, position: int, error: Exception) -> Retry:
         if isinstance(error, _OUTAGES):
             return Retry(position, claim.attempts - 1, error, _OUTAGE_RETRY_SECONDS)
         name, attempts, waits = self.consumer.name, claim.attempts, self.consumer.retry_seconds
-        log.error("event failed", consumer=name, position=position, tries=attempts, exc_info=error)
         wait = waits[attempts - 1] if attempts <= len(waits) else None
+        event = {"consumer": name, "position": position, "tries": attempts}
+        if isinstance(error, Rejected):
+            log.warning("event was rejected", **event, cause=str(error))
+            wait = wait and max(wait, error.wait_seconds)
+        else:
+            log.error("event failed", **event, exc_info=error)
         return Retry(position, attempts, error, wait)
 
 

@@ -1,23 +1,35 @@
 """Deleting an account: one row hides everything at once, and a worker erases the rest."""
 
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from sqlalchemy import text
 
-from fanline.model.events import AccountErasureDue, ReactionErasureDue, UserDeleted
+from fanline.model.events import AccountErasureDue, GroupErasureDue, ReactionErasureDue, UserDeleted
 from fanline.stores.batches import Claim
 from fanline.stores.cache.keys import hash_handle
 from fanline.stores.services import Services
 from fanline.usecases.bookmarks import erase_some_bookmarks
 from fanline.usecases.consumers import Batch, Consumer
+from fanline.usecases.group_erasure import (
+    erase_a_membership,
+    erase_some_group_posts,
+    erase_some_members,
+)
 from fanline.usecases.lists import erase_some_lists
 from fanline.usecases.locks import bump_versions, lock_accounts, no_such_account
+from fanline.usecases.moderation import erase_reports
+from fanline.usecases.notifying import erase_some_notifications
 from fanline.usecases.post_deletion import erase_reactions, erase_some_likes, erase_some_posts
 from fanline.usecases.transactions import Transaction, transaction
 
 _BATCH = 500
 
 _EMPTY_ACCOUNT = text("""
+    WITH remembered AS (
+        INSERT INTO deleted_external_ids SELECT id, external_id FROM users
+        WHERE id = :id AND external_id NOTNULL
+    )
     UPDATE users
     SET deleted_at = now(), handle = NULL, external_id = NULL, password_hash = NULL,
         display_name = NULL, bio = '', avatar_url = NULL, metadata_json = NULL
@@ -53,12 +65,17 @@ _EDGES = (
 )
 
 
-async def delete_account(services: Services, account_id: int) -> None:
+async def delete_account(services: Services, account_id: int, *, by_service: bool = False) -> None:
     async with transaction(services, account_id) as tx:
         if account := (await lock_accounts(tx, [account_id])).get(account_id):
             await tx.run(_EMPTY_ACCOUNT, id=account_id)
             tx.emit(
-                UserDeleted(account_id, (hash_handle(account.handle),), visibility_changed=True)
+                UserDeleted(
+                    account_id,
+                    (hash_handle(account.handle),),
+                    visibility_changed=True,
+                    by_service=by_service,
+                )
             )
             tx.emit(AccountErasureDue(account_id))
     if account is None:
@@ -69,29 +86,50 @@ async def _erase(services: Services, batch: Batch) -> None:
     for event in batch.events.values():
         if isinstance(event, ReactionErasureDue):
             await erase_reactions(services, batch.claim, event.post_id)
+        elif isinstance(event, GroupErasureDue):
+            steps = (erase_some_members, erase_some_group_posts)
+            await _exhaust(services, batch.claim, event.group_id, *steps)
         else:
             await _erase_account(services, batch.claim, event.account_id)
 
 
-ERASURE = Consumer("upkeep", (AccountErasureDue, ReactionErasureDue), _erase, batch_size=1, lanes=2)
+ERASURE = Consumer(
+    "upkeep",
+    (AccountErasureDue, GroupErasureDue, ReactionErasureDue),
+    _erase,
+    batch_size=1,
+    lanes=2,
+)
 
 
 async def _erase_account(services: Services, claim: Claim, account_id: int) -> None:
-    """Each batch is a transaction of its own, so that nobody waits long for a lock."""
     steps = (
         erase_some_posts,
         erase_some_likes,
         erase_some_bookmarks,
         _erase_some_relationships,
         erase_some_lists,
+        erase_a_membership,
+        erase_some_notifications,
     )
+    await _exhaust(services, claim, account_id, *steps)
+    await erase_reports(services, account_id)
+    await services.database.run(_ERASE_LEFTOVERS, id=account_id)
+
+
+async def _exhaust(
+    services: Services,
+    claim: Claim,
+    deleted_id: int,
+    *steps: Callable[[Transaction, int], Awaitable[bool]],
+) -> None:
+    """Each batch is a transaction of its own, so that nobody waits long for a lock."""
     for erase_some in steps:
         found_some = True
         while found_some:
             async with transaction(services) as tx:
-                found_some = await erase_some(tx, account_id)
+                found_some = await erase_some(tx, deleted_id)
             await claim.progress()
-    await services.database.run(_ERASE_LEFTOVERS, id=account_id)
 
 
 async def _erase_some_relationships(tx: Transaction, account_id: int) -> bool:

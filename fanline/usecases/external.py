@@ -3,6 +3,7 @@
 import secrets
 from contextlib import suppress
 
+from msgspec.structs import replace
 from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError
 
@@ -16,7 +17,13 @@ from fanline.stores.cache.client import CacheUnavailable
 from fanline.stores.cache.records import RecordCache
 from fanline.stores.postgres.database import Database
 from fanline.stores.services import Services
-from fanline.usecases.accounts import ProfileChanges, create_account, handle_taken, save_profile
+from fanline.usecases.accounts import (
+    ProfileChanges,
+    create_account,
+    handle_taken,
+    profile_updated,
+    save_profile,
+)
 from fanline.usecases.locks import lock_account
 from fanline.usecases.transactions import transaction
 
@@ -30,9 +37,6 @@ _UNCLAIMED = text("""
     SELECT id FROM users
     WHERE lower(handle) = lower(:handle) AND external_id IS NULL AND password_hash IS NULL
     FOR UPDATE
-""")
-_NAME = text("""
-    UPDATE users SET handle = coalesce(:handle, handle), external_id = :external_id WHERE id = :id
 """)
 _SUSPEND = text("UPDATE users SET is_suspended = :suspended WHERE id = :id")
 
@@ -78,20 +82,23 @@ async def upsert_user(
         account_id: int = (
             (await tx.run(_BY_EXTERNAL_ID, external_id=external_id)).scalar()
             or (handle and (await tx.run(_UNCLAIMED, handle=handle)).scalar())
-            or await create_account(tx, handle or _made_up_handle())
+            or await create_account(tx, handle or _made_up_handle(), by_service=True)
         )
-        before = await lock_account(tx, account_id)
-        new_handle = handle or before.handle
+        before, is_new = await lock_account(tx, account_id), bool(tx.events)
+        tx.account_id = account_id
+        names = {"external_id": external_id} | ({"handle": handle} if handle else {})
         try:
-            await tx.run(_NAME, id=account_id, handle=handle, external_id=external_id)
+            has_changed = await save_profile(tx, account_id, changes, **names)
         except IntegrityError:
-            raise handle_taken(new_handle) from None
-        await save_profile(tx, account_id, changes)
-        toggled = bool(changes.get("is_protected", before.is_protected)) != before.is_protected
-        handles = (keys.hash_handle(before.handle), keys.hash_handle(new_handle.lower()))
-        tx.emit(
-            UserUpdated(account_id, handles, visibility_changed=toggled, only_protection=toggled)
-        )
+            raise handle_taken(handle or before.handle) from None
+        # A backend may send the same user at every sign-in, and should not hear of each.
+        if has_changed and not is_new:
+            handles = tuple(
+                keys.hash_handle(each.lower()) for each in (before.handle, handle) if each
+            )
+            tx.emit(
+                replace(profile_updated(before, changes), handle_hashes=handles, by_service=True)
+            )
     return account_id
 
 
@@ -104,4 +111,4 @@ async def set_suspended(services: Services, account_id: int, suspended: bool) ->
     async with transaction(services, account_id) as tx:
         if (await lock_account(tx, account_id)).is_suspended != suspended:
             await tx.run(_SUSPEND, id=account_id, suspended=suspended)
-            tx.emit(UserUpdated(account_id, visibility_changed=True))
+            tx.emit(UserUpdated(account_id, visibility_changed=True, by_service=True))

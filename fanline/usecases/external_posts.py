@@ -3,7 +3,8 @@
 from sqlalchemy import text
 
 from fanline.base.errors import Conflict
-from fanline.model.post_rules import DEFAULT_SOURCE
+from fanline.model.post_rules import DEFAULT_SOURCE, check_external_id
+from fanline.stores.services import Services
 from fanline.usecases.transactions import Transaction
 
 _FIND = text(f"""
@@ -35,3 +36,10 @@ async def claim_external_id(tx: Transaction, external_id: str, post_id: int) -> 
 
 def _taken() -> Conflict:
     return Conflict("This externalId was used for another user's post.")
+
+
+async def post_id_by_external_id(services: Services, external_id: str) -> int | None:
+    """The post may have been deleted since."""
+    check_external_id(external_id)
+    rows = await services.database.rows(_FIND, external_id=external_id)
+    return rows[0].post_id if rows else None

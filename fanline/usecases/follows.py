@@ -3,7 +3,13 @@
 from sqlalchemy import text
 
 from fanline.base.errors import BadUserInput, Forbidden
-from fanline.model.events import DeliveryReviewDue, Followed, FollowRequested, Unfollowed
+from fanline.model.events import (
+    DeliveryReviewDue,
+    Followed,
+    FollowRequested,
+    FollowRequestEnded,
+    Unfollowed,
+)
 from fanline.settings import Settings
 from fanline.stores.services import Services
 from fanline.usecases.locks import bump_versions, lock_pair
@@ -23,7 +29,7 @@ _REQUEST = text("""
     ON CONFLICT (follower_id, followee_id) DO UPDATE SET show_reposts = :show
 """)
 _WITHDRAW = text(f"DELETE FROM follow_requests WHERE {_PAIR} RETURNING show_reposts")
-_INSERT = text("INSERT INTO follows VALUES (:follower, :followee, :show)")
+_INSERT = text("INSERT INTO follows VALUES (:follower, :followee, :show, DEFAULT, :approved)")
 _DELETE = text(f"DELETE FROM follows WHERE {_PAIR}")
 _COUNT = text("""
     WITH follower AS (
@@ -104,7 +110,8 @@ async def remove_follower(services: Services, viewer_id: int, follower_id: int) 
 
 async def stop_following(services: Services, tx: Transaction, follower: int, followee: int) -> bool:
     """Also withdraws a request. True if there was a follow."""
-    await tx.run(_WITHDRAW, follower=follower, followee=followee)
+    if (await tx.run(_WITHDRAW, follower=follower, followee=followee)).rowcount:
+        tx.emit(FollowRequestEnded(follower, followee))
     if not (await tx.run(_DELETE, follower=follower, followee=followee)).rowcount:
         return False
     tx.emit(Unfollowed(follower, followee))
@@ -117,7 +124,13 @@ async def _start_following(
 ) -> None:
     follower, followee = followed.account_id, followed.other_id
     tx.emit(followed)
-    await tx.run(_INSERT, follower=follower, followee=followee, show=show_reposts)
+    await tx.run(
+        _INSERT,
+        follower=follower,
+        followee=followee,
+        show=show_reposts,
+        approved=followed.was_approved,
+    )
     await _count(services, tx, follower, followee, 1)
 
 

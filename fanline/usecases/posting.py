@@ -26,6 +26,7 @@ from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_up
 from fanline.usecases.external_posts import claim_external_id, earlier_post
+from fanline.usecases.groups import group_to_post_in, not_a_member
 from fanline.usecases.locks import lock_viewer
 from fanline.usecases.targets import Target, visible_original
 from fanline.usecases.transactions import Transaction, transaction
@@ -41,23 +42,28 @@ _REMEMBER_KEY = text("""
 _INSERT = text("""
     WITH post AS (
         INSERT INTO posts (id, author_id, text, media_json, metadata_json, idempotency_key,
-                           reply_to_id, reply_to_author_id, quote_of_id, mentions)
+                           reply_to_id, reply_to_author_id, quote_of_id, group_id, mentions)
         VALUES (id_after(next_post_id(false), :parent), :author, :text, :media, :metadata, :key,
-                :parent, :parent_author, :quoted, bind_mentions(:handles))
-        RETURNING id, author_id, reply_to_id
+                :parent, :parent_author, :quoted, :group, bind_mentions(:handles))
+        RETURNING id, author_id, reply_to_id, group_id, mentions
     ), indexed AS (
-        INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
+        INSERT INTO post_index
+        SELECT author_id, id, reply_to_id NOTNULL FROM post WHERE group_id ISNULL
+    ), grouped AS (
+        INSERT INTO group_posts
+        SELECT group_id, reply_to_id NOTNULL, id, author_id FROM post WHERE group_id NOTNULL
     ), threaded AS (
-        INSERT INTO replies (post_id, parent_id, author_id, root_id)
-        SELECT id, reply_to_id, author_id,
+        INSERT INTO replies (post_id, parent_id, author_id, group_id, root_id)
+        SELECT id, reply_to_id, author_id, group_id,
                coalesce((SELECT root_id FROM replies WHERE post_id = reply_to_id), reply_to_id)
         FROM post WHERE reply_to_id NOTNULL RETURNING root_id
     ), tagged AS (
         INSERT INTO post_tags SELECT unnest(CAST(:tags AS bigint[])), id, author_id FROM post
     ), counted AS (
-        UPDATE users SET post_count = post_count + 1 WHERE id = :author
+        UPDATE users SET post_count = post_count + 1
+        WHERE id = :author AND CAST(:group AS bigint) ISNULL
     )
-    SELECT id, (SELECT root_id FROM threaded) FROM post
+    SELECT id, (SELECT root_id FROM threaded), mentions FROM post
 """)
 
 
@@ -70,6 +76,7 @@ class Draft:
     quote_of_id: int | None = None
     idempotency_key: str | None = None
     external_id: str | None = None
+    group_key: str | None = None
 
     def check(self, settings: Settings) -> None:
         check_text("text", self.text, settings.post_length)
@@ -83,8 +90,9 @@ class Draft:
     def fingerprint(self) -> str:
         media = encode_media(self.media)
         content = (self.text, media, self.metadata, self.reply_to_id, self.quote_of_id)
-        # Without an external id it is as release 1 stored it.
-        named = (*content, self.external_id) if self.external_id else content
+        # Without these two it is as release 1 stored it.
+        newer = (self.external_id, self.group_key)
+        named = (*content, *newer) if any(newer) else content
         return hashlib.sha256(json.dumps(named, sort_keys=True).encode()).hexdigest()
 
 
@@ -120,13 +128,19 @@ async def _earlier_try(tx: Transaction, author_id: int, draft: Draft) -> int | N
 async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
     parent: Target | None = None
     quoted: Target | None = None
+    group_id = None
     if draft.quote_of_id is not None:
         quoted = await visible_original(tx, author_id, draft.quote_of_id)
     if draft.reply_to_id is not None:
         parent = await visible_original(tx, author_id, draft.reply_to_id, hold=True)
+        if not parent.takes_viewers_words:
+            raise not_a_member()
+        group_id = parent.group_id
         await count_up(tx, "replies", parent.post_id)
-    parent_author_id = parent.author_id if parent else None
-    tag_ids = [] if parent else sorted(tag_ids_in(draft.text))
+    elif draft.group_key is not None:
+        group_id = await group_to_post_in(tx, author_id, draft.group_key)
+    parent_id, parent_author_id = (parent.post_id, parent.author_id) if parent else (None, None)
+    tag_ids = [] if parent or group_id else sorted(tag_ids_in(draft.text))
     inserted = await tx.run(
         _INSERT,
         author=author_id,
@@ -134,13 +148,14 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         media=encode_media(draft.media),
         metadata=encode_metadata(draft.metadata),
         key=draft.idempotency_key,
-        parent=parent.post_id if parent else None,
+        parent=parent_id,
         parent_author=parent_author_id,
+        group=group_id,
         tags=tag_ids,
         quoted=quoted.post_id if quoted else None,
         handles=handles_in(draft.text) or None,
     )
-    post_id, root_id = inserted.one()
+    post_id, root_id, mentions = inserted.one()
     if draft.external_id:
         await claim_external_id(tx, draft.external_id, post_id)
     if key := draft.idempotency_key:
@@ -148,6 +163,16 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         await tx.run(
             _REMEMBER_KEY, author=author_id, key=key, post=post_id, fingerprint=fingerprint
         )
-    topics = topics_of_post(author_id, tag_ids, root_id)
-    tx.emit(PostCreated(author_id, post_id, topics, reply_to_author_id=parent_author_id))
+    tx.emit(
+        PostCreated(
+            author_id,
+            post_id,
+            topics_of_post(author_id, tag_ids, root_id, group_id=group_id),
+            reply_to_id=parent_id,
+            reply_to_author_id=parent_author_id,
+            group_id=group_id,
+            quote_of_author_id=quoted.author_id if quoted else None,
+            mentioned_ids=tuple((mentions or {}).values()),
+        )
+    )
     return int(post_id)

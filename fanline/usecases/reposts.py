@@ -58,7 +58,7 @@ async def undo_repost(services: Services, viewer_id: int, post_id: int) -> tuple
                 target = await find_original(tx, viewer_id, original_id)
         repost_id = await _existing(tx, viewer_id, target) if target else None
         if repost_id:
-            await remove_posts(tx, [repost_id])
+            await remove_posts(tx, [repost_id], viewer_id)
     return require_visible(target).post_id, repost_id
 
 
@@ -67,6 +67,8 @@ async def _existing(tx: Transaction, viewer_id: int, target: Target) -> int | No
 
 
 async def _insert(tx: Transaction, viewer_id: int, target: Target) -> int:
+    if target.group_id:
+        raise Forbidden("A group's posts cannot be reposted.")
     if target.is_protected:
         raise Forbidden("A protected account's posts cannot be reposted.")
     if target.is_hidden:

@@ -1,12 +1,12 @@
 """The one commit boundary of a use case, and what follows the commit."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
-from sqlalchemy import CursorResult, Executable
+from sqlalchemy import CursorResult, Executable, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.errors import ServiceUnavailable
@@ -21,12 +21,25 @@ log = structlog.get_logger()
 @dataclass
 class Transaction:
     connection: AsyncConnection
+    account_id: int | None = None
+    """Whose events the change writes, if a retry of it has to finish what they began."""
     events: list[Event] = field(default_factory=list)
 
     async def run(
         self, statement: Executable, **parameters: object
     ) -> CursorResult[*tuple[Any, ...]]:
         return await self.connection.execute(statement, parameters)
+
+    async def update(self, table: str, row_id: int, columns: Mapping[str, object]) -> bool:
+        """Sets some columns of one row, and says whether any had another value."""
+        if not columns:
+            return False
+        names, values = ", ".join(columns), ", ".join(f":{name}" for name in columns)
+        update = text(f"""
+            UPDATE {table} SET ({names}) = ROW({values})
+            WHERE id = :id AND ROW({names}) IS DISTINCT FROM ROW({values})
+        """)
+        return bool((await self.run(update, id=row_id, **columns)).rowcount)
 
     def emit(self, event: Event) -> None:
         self.events.append(event)
@@ -43,12 +56,12 @@ async def transaction(
     """
     await services.state.ensure_fresh()
     async with services.database.write() as connection:
-        tx = Transaction(connection)
+        tx = Transaction(connection, account_id)
         yield tx
         events = tx.events
         await event_log.record(connection, events)
-        if not events and account_id is not None:
-            undelivered = await event_log.read_undelivered(connection, account_id)
+        if not events and tx.account_id is not None:
+            undelivered = await event_log.read_undelivered(connection, tx.account_id)
             events = list(filter(None, map(known_event, undelivered)))
 
     with _left_to_workers():

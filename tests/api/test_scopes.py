@@ -27,8 +27,9 @@ CLAIMS = {
     "REPLY": "createPost deletePost",
     "REACT": "like unlike bookmark unbookmark repost undoRepost",
     "RELATE": "follow unfollow approveFollower removeFollower mute unmute block unblock "
-    "followTag unfollowTag createList renameList deleteList addToList removeFromList",
-    "GROUPS": "",
+    "followTag unfollowTag createList renameList deleteList addToList removeFromList "
+    "joinGroup leaveGroup",
+    "GROUPS": "upsertGroup deleteGroup setGroupRole",
     "ACCOUNT": "changePassword updateProfile deleteAccount",
 }
 FOR_EVERY_TOKEN = {"signUp", "signIn", "signOut", "markRead"}

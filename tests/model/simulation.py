@@ -1,6 +1,7 @@
 """Applies each action to the real system and to the reference, and compares the two."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from unittest.mock import AsyncMock, patch
 
 import pytest
@@ -14,17 +15,30 @@ from fanline.stores import batches, event_log
 from fanline.stores.cache import keys
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.system_state import start_generation
-from fanline.usecases import follows, likes, lists, mutes_and_blocks, reposts, tags
+from fanline.usecases import (
+    editing,
+    follows,
+    groups,
+    likes,
+    lists,
+    memberships,
+    moderation,
+    mutes_and_blocks,
+    reposts,
+    tags,
+)
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.consumers import replay
 from fanline.usecases.erasure import delete_account
 from fanline.usecases.external import set_suspended
 from fanline.usecases.post_deletion import delete_post
-from tests.model.reference import Post, Reference
+from tests.model.bells import Bells
+from tests.model.reference import Post, Reference, Words
 from tests.model.subscriber import Subscriber
 from tests.support.clock import date_posts, set_clock
 
 FIRST_HOURS_AGO = 1000
+OPEN, CLOSED = GROUPS = ("park", "club")
 
 
 class Simulation:
@@ -34,8 +48,10 @@ class Simulation:
         self.lists = {}
         self.clock_seconds = 0
         self.reference = Reference()
+        self.bells = Bells(self.services, self.reference)
         self.accounts = []
         self.every_post = []
+        self._versions = count()
         self.hours_ago = FIRST_HOURS_AGO
 
     async def start(self, people):
@@ -48,6 +64,8 @@ class Simulation:
         self.accounts = [await self.world.account(f"person{number}") for number in range(people)]
         for account in self.accounts:
             self.lists[account] = await lists.create_list(self.services, account, "mine")
+        for group in GROUPS:
+            await self._make_group(group)
 
     async def watch(self, account, kind, subject=None):
         self.subscribers.append(Subscriber(self.world, self.hub, account, kind, subject))
@@ -73,6 +91,7 @@ class Simulation:
 
     async def _attempt(self, action, refusal=None):
         """Runs the action, which has to be refused if and only if the reference says so."""
+        self.bells.remember_causes()
         if refusal is None:
             return await action or True
         with pytest.raises(refusal):
@@ -86,21 +105,79 @@ class Simulation:
         self.reference.posts[post.id] = post
         self.every_post.append(post)
 
-    async def post(self, author, parent=None, quoted=None, tags=()):
+    def _outsider(self, account, group):
+        if not self.reference.can_read(account, group):
+            return NotFound
+        return Forbidden if group and (group, account) not in self.reference.joined else None
+
+    def _words(self, tags, mentioned):
+        handles = [f"@person{self.accounts.index(account)}" for account in mentioned]
+        text = " ".join(
+            [f"v{next(self._versions)}", *(f"#{tag.upper()}" for tag in tags), *handles]
+        )
+        return Words(text, frozenset(tags), frozenset(mentioned))
+
+    async def post(self, author, parent=None, quoted=None, tags=(), mentioned=(), group=None):
         refusal = (parent and self._hidden(author, parent)) or (
             quoted and self._hidden(author, quoted)
         )
+        group = parent.group if parent else group
+        words = self._words(tags, mentioned)
         writing = self.world.post(
             author,
-            " ".join(["hello", *(f"#{tag.upper()}" for tag in tags)]),
+            words.text,
             reply_to_id=parent and parent.id,
             quote_of_id=quoted and quoted.id,
+            group_key=group,
         )
-        if post_id := await self._attempt(writing, refusal):
-            parent = parent and (parent.original or parent)
-            self._remember(Post(post_id, author, parent, tags=frozenset(tags)))
+        if post_id := await self._attempt(writing, refusal or self._outsider(author, group)):
+            parent, quoted = (each and (each.original or each) for each in (parent, quoted))
+            self._remember(Post(post_id, author, parent, quoted=quoted, group=group))
+            self.reference.words[post_id] = words
             # Immediate: no worker has run.
-            assert post_id in await self.world.timeline(author)
+            assert (post_id in await self.world.timeline(author)) != bool(group and parent)
+
+    async def edit(self, post, tags, mentioned):
+        """By the service key."""
+        words = self._words(tags, mentioned)
+        change = editing.edit_post(
+            self.services, None, post.id, {"text": words.text}, at_any_age=True
+        )
+        if await self._attempt(change, None if post.id in self.reference.posts else NotFound):
+            self.reference.words[post.id] = words
+
+    async def toggle_hidden(self, post):
+        hidden = post.id not in self.reference.hidden
+        change = moderation.set_hidden(self.services, None, post.id, hidden)
+        if await self._attempt(change, None if post.id in self.reference.posts else NotFound):
+            self.reference.hidden ^= {post.id}
+
+    async def _make_group(self, group):
+        await self._set_access(group, is_closed=group == CLOSED)
+
+    async def _set_access(self, group, *, is_closed):
+        changes = {"is_closed": is_closed}
+        await groups.upsert_group(self.services, None, group, changes, may_create=True)
+        (self.reference.closed.add if is_closed else self.reference.closed.discard)(group)
+
+    async def close_group(self, group):
+        await self._set_access(group, is_closed=True)
+
+    async def replace_group(self, group):
+        """Deletes it, and makes another with the same key."""
+        await groups.delete_group(self.services, None, group)
+        self.reference.delete_group(group)
+        await self._make_group(group)
+
+    async def toggle_membership(self, group, account):
+        if (group, account) in self.reference.joined:
+            await memberships.leave_group(self.services, account, group)
+        elif group in self.reference.closed:
+            await self._attempt(memberships.join_group(self.services, account, group), NotFound)
+            await memberships.set_role(self.services, None, group, account, is_admin=False)
+        else:
+            await memberships.join_group(self.services, account, group)
+        self.reference.joined ^= {(group, account)}
 
     async def delete_post(self, post):
         if post.id in self.reference.posts:
@@ -111,7 +188,8 @@ class Simulation:
         original = post.original or post
         existing = self.reference.repost_by(account, original)
         refusal = self._hidden(account, post)
-        if not refusal and not existing and original.author in self.reference.protected:
+        is_kept_in = original.group or original.author in self.reference.protected
+        if not refusal and not existing and (is_kept_in or original.id in self.reference.hidden):
             refusal = Forbidden
         if ids := await self._attempt(reposts.repost(self.services, account, post.id), refusal):
             assert ids == (original.id, existing.id if existing else ids[1])
@@ -221,10 +299,10 @@ class Simulation:
             with patch.object(queue, "announce", queue.announce if is_announced else AsyncMock()):
                 await dispatchers[name].run_due(is_replay=is_replay)
 
-    async def replay_recent_events(self, count=30):
+    async def replay_recent_events(self, most=30):
         [(since,)] = await self.world.sql(
             "SELECT min(created_at) FROM events, log_state WHERE position > head - :count",
-            count=count,
+            count=most,
         )
         consumers = [each.consumer for each in self.world.dispatchers().values()]
         await replay(self.services, consumers, since)
@@ -246,7 +324,8 @@ class Simulation:
         await self.hub.settle()
         for watcher in self.watchers():
             await watcher.catch_up()
-            assert sorted(watcher.held, reverse=True) == self.expected(watcher), watcher.key
+            expected = {each: self.reference.text(each) for each in self.expected(watcher)}
+            assert watcher.held == expected, watcher.key
 
     async def check_now(self, viewer, page_size):
         """Before the workers catch up a page may lack new posts, but shows nothing hidden."""
@@ -254,7 +333,11 @@ class Simulation:
         visible = await Viewpoint(self.services, viewer).visible_posts(
             [post.id for post in self.every_post]
         )
-        assert set(visible) == {p.id for p in self.every_post if reference.can_see(viewer, p)}
+        expected = {post.id for post in self.every_post if reference.can_see(viewer, post)}
+        assert set(visible) == expected, "visibility"
+        for post_id, record in visible.items():
+            assert record.repost_of_id or record.text == reference.text(post_id)
+        await self.bells.check_now(viewer, page_size)
         unfinished = await self.world.sql("""
             SELECT kind FROM pending_events UNION SELECT kind FROM events, consumers
             WHERE name IN ('timeline', 'upkeep') AND (position > claimed OR EXISTS (
@@ -280,6 +363,8 @@ class Simulation:
             assert await watcher.pages(page_size) == expected, key
             assert await self._walk_backwards(watcher, page_size) == expected, key
             assert await defined_feed(self.services.database, watcher.account or 0, key) == expected
+        for account in filter(reference.is_active, self.accounts):
+            await self.bells.check(account, page_size)
         present = [account for account in self.accounts if account not in reference.deleted]
         details = await load_details(self.services, None, list(reference.posts), present)
         for post in reference.posts.values():

@@ -3,10 +3,15 @@
 from fanline.base.errors import NotFound, Unauthenticated
 from fanline.base.ids import global_list_id, global_post_id, global_user_id
 from fanline.feeds.kinds import read_key
-from fanline.feeds.live.stream import Added, Removed, Reset
+from fanline.feeds.live.stream import Added, Changed, Removed, Reset
+from fanline.model.loaded import Loaded
 from fanline.usecases.sessions import authenticate, create_session
 
 _SPELLINGS = {"user": global_user_id, "conversation": global_post_id, "list": global_list_id}
+
+
+def _text(post_id, loaded):
+    return loaded.posts[loaded.posts[post_id].repost_of_id or post_id].text
 
 
 class Subscriber:
@@ -15,7 +20,8 @@ class Subscriber:
         self.kind, self.subject = kind, subject
         self.key = kind if subject is None else f"{kind}:{_SPELLINGS.get(kind, str)(subject)}"
         self.caller = self.stream = self.position = None
-        self.held = set()
+        self.held = {}
+        """By id, the text that each entry shows."""
 
     async def sign_in(self):
         session = self.account and await create_session(self.world.services, self.account)
@@ -28,7 +34,9 @@ class Subscriber:
     async def load_pages(self):
         page = await self.world.page(self.account, 1, self.key)
         self.position = page and page.position
-        self.held = set(await self.pages())
+        ids, loaded = await self.pages(), Loaded(self.world.services)
+        await loaded.load_posts(ids)
+        self.held = {post_id: _text(post_id, loaded) for post_id in ids}
 
     async def connect(self):
         if self.position is None:
@@ -39,7 +47,7 @@ class Subscriber:
                     self.caller, read_key(self.key), self.position
                 )
             except NotFound:
-                self.position, self.held = None, set()
+                self.position, self.held = None, {}
 
     def drop(self):
         if self.stream:
@@ -55,9 +63,11 @@ class Subscriber:
             return 0
         for change, self.position in updates:
             if isinstance(change, Added):
-                self.held.add(change.post_id)
+                # A client inserts what it lacks, and replaces only what it holds.
+                if isinstance(change, Changed) == (change.post_id in self.held):
+                    self.held[change.post_id] = _text(change.post_id, change.audience.loaded)
             elif isinstance(change, Removed):
-                self.held.discard(change.post_id)
+                self.held.pop(change.post_id, None)
             elif isinstance(change, Reset):
                 self.drop()
                 self.position = None
@@ -70,6 +80,6 @@ class Subscriber:
             while self.read(50):
                 pass
             if self.stream or not await self.world.page(self.account, 1, self.key):
-                self.held = self.held if self.stream else set()
+                self.held = self.held if self.stream else {}
                 return
         raise AssertionError("the stream keeps ending")

@@ -5,6 +5,7 @@ FANLINE_MODEL_EXAMPLES=500 runs a longer search.
 
 import asyncio
 import os
+from functools import partial
 
 import pytest
 from hypothesis import Phase, seed, settings
@@ -12,12 +13,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from fanline.base.text.tags import tag_id
+from fanline.feeds.bell import read_notifications
 from fanline.feeds.feed import Feed
 from fanline.feeds.kinds import KINDS
 from fanline.feeds.kinds.user import UserFeed
 from fanline.feeds.live.hub import open_hub
 from fanline.model.topics import TopicKind
-from tests.model.simulation import Simulation
+from tests.model.simulation import CLOSED, GROUPS, OPEN, Simulation
 
 PEOPLE = 5
 HOURS_LATER = [0, 4, 7]
@@ -29,6 +31,7 @@ other = st.integers(1, PEOPLE - 1)
 recent = st.integers(0, 7)
 page_size = st.integers(1, 7)
 tag = st.sampled_from(TAGS)
+group = st.sampled_from(GROUPS)
 
 
 class Timelines(RuleBasedStateMachine):
@@ -50,6 +53,9 @@ class Timelines(RuleBasedStateMachine):
         accounts, actor = self.simulation.accounts, self.active(number)
         return actor, accounts[(accounts.index(actor) + distance) % PEOPLE]
 
+    def living(self, numbers):
+        return sorted({self.active(number) for number in numbers})
+
     def recent_post(self, age, only=lambda post: True):
         posts = list(filter(only, self.simulation.every_post))
         return posts[-1 - age % len(posts)] if posts else None
@@ -63,6 +69,10 @@ class Timelines(RuleBasedStateMachine):
         for number in range(PEOPLE):
             self.post(number, 1, [TAGS[number % 2]])
             self.toggle_tag(number, graph.choice(TAGS))
+            for key in GROUPS:
+                if number in (0, 1) or (number > 2 and graph.random() < 0.6):
+                    self.toggle_membership(number, key)
+                    self.post_in_group(number, key, [number + 1])
             for distance in range(1, PEOPLE):
                 if graph.random() < 0.6:
                     self.follow(number, distance, None)
@@ -77,7 +87,7 @@ class Timelines(RuleBasedStateMachine):
         self.check_streams()
 
     def watch_every_kind(self):
-        """Everyone's home, and two feeds of each other kind."""
+        """Everyone's home, and two or more feeds of each other kind."""
         simulation = self.simulation
         people, first = simulation.accounts, simulation.every_post[0].id
         for watching in [
@@ -87,6 +97,8 @@ class Timelines(RuleBasedStateMachine):
             *[(people[3], "tag", TAGS[0]), (people[0], "tag", TAGS[1])],
             *[(each, "user", people[1]) for each in (people[4], people[2])],
             *[(each, "conversation", first) for each in people[3:]],
+            *[(people[0], "group", CLOSED), (people[2], "group", OPEN)],
+            *[(each, "conversation", simulation.every_post[1].id) for each in people[1:3]],
         ]:
             self.run(simulation.watch(*watching))
         for number in range(PEOPLE):
@@ -100,7 +112,48 @@ class Timelines(RuleBasedStateMachine):
     @rule(who=person, age=recent, kind=st.sampled_from(["parent", "parent", "quoted"]))
     def reply_or_quote(self, who, age, kind):
         target = {kind: self.recent_post(age)}
-        self.run(self.simulation.post(self.active(who), tags=TAGS[: age % 2], **target))
+        mentioned = self.living([age] if age > 3 else [])
+        self.run(
+            self.simulation.post(
+                self.active(who), tags=TAGS[: age % 2], mentioned=mentioned, **target
+            )
+        )
+
+    @rule(who=person, key=group, mentioned=st.lists(person, max_size=2))
+    def post_in_group(self, who, key, mentioned):
+        words = {"tags": TAGS[:1], "mentioned": self.living(mentioned)}
+        self.run(self.simulation.post(self.active(who), group=key, **words))
+
+    @rule(who=person, age=recent)
+    def reply_in_group(self, who, age):
+        self.run(self.simulation.post(self.active(who), self.recent_post(age, lambda p: p.group)))
+
+    @rule(who=person, key=group)
+    def toggle_membership(self, who, key):
+        self.run(self.simulation.toggle_membership(key, self.active(who)))
+
+    @rule(key=group, fate=st.sampled_from(["close_group", "close_group", "replace_group"]))
+    def end_group(self, key, fate):
+        self.run(getattr(self.simulation, fate)(key))
+
+    @rule(age=recent, edits=st.lists(st.tuples(st.sets(tag), st.sets(person)), min_size=1))
+    def edit(self, age, edits):
+        post = self.recent_post(age, only=lambda post: not (post.original or post.quoted))
+        for tags, mentioned in edits[:3]:
+            self.run(self.simulation.edit(post, sorted(tags), self.living(mentioned)))
+
+    @rule(age=recent, times=st.integers(1, 2), waits=st.booleans())
+    def toggle_hidden(self, age, times, waits):
+        post = self.recent_post(age)
+        for _ in range(times):
+            self.run(self.simulation.toggle_hidden(post.original or post))
+            if waits:
+                self.check_streams()
+
+    @rule(who=person)
+    def read_bell(self, who):
+        self.run(self.simulation.drain())
+        self.run(self.simulation.bells.mark(self.active(who)))
 
     @rule(who=person, age=recent)
     def join_the_first_conversation(self, who, age):
@@ -278,6 +331,7 @@ PLANTED_BUGS = {
     "user": ("accepts", Feed.accepts),
     "conversation": ("accepts", UserFeed.accepts),
     "list": ("hides_repeats", False),
+    "group": ("accepts", UserFeed.accepts),
 }
 
 
@@ -286,6 +340,28 @@ async def test_a_planted_bug_is_caught(make_world, database_with_a_clock, monkey
     monkeypatch.setattr(KINDS[kind], *PLANTED_BUGS[kind])
     world = await make_world(database_url=database_with_a_clock, timeline_cap=6)
     with pytest.raises(AssertionError, match=f"^{kind}"):
+        await search(world, 1, examples=30)
+
+
+@pytest.mark.parametrize(
+    ("target", "bug", "message"),
+    [
+        (
+            "fanline.model.viewpoint.may_read_group",
+            lambda _, group: bool(group),
+            "^(visibility|conversation|bell)",
+        ),
+        ("fanline.feeds.bell.read_unread", partial(read_notifications, wanted=100), "^bell"),
+    ],
+    ids=["a closed group leaks", "the badge miscounts"],
+)
+async def test_a_planted_leak_or_miscount_is_caught(
+    make_world, database_with_a_clock, monkeypatch, target, bug, message
+):
+    monkeypatch.setattr(target, bug)
+    world = await make_world(database_url=database_with_a_clock, timeline_cap=6)
+
+    with pytest.raises(AssertionError, match=message):
         await search(world, 1, examples=30)
 
 

@@ -12,7 +12,7 @@ import redis
 
 from fanline.feeds.verification import sample_feeds, verify_feed
 from fanline.settings import Settings
-from fanline.stores.postgres.housekeeping import make_partitions_ahead
+from fanline.stores.housekeeping import make_partitions_ahead
 from fanline.stores.postgres.revisions import migrate
 from fanline.stores.services import open_database, open_services
 from fanline.tools.local.postgres import PostgresServer

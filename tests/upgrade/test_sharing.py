@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from fanline.base.errors import CommandFailed
-from fanline.stores.postgres.housekeeping import make_partitions_ahead
+from fanline.stores.housekeeping import make_partitions_ahead
 from fanline.stores.postgres.revisions import migrate, require_current_schema
 from fanline.stores.services import open_database
 from tests.support.api import WITHOUT_PAGES, open_api

@@ -14,14 +14,21 @@ MAX_PAGE_SIZE = 100
 
 # A list that takes a trip to a store costs this much, even when it comes back empty.
 LOOKUP_COST = 10
-# Other fields that take a trip. Counting unread posts reads a page of 100.
+# Other fields that take a trip. Counting what is unread reads a page of 100.
 FIELD_COSTS = {
     **dict.fromkeys(("ancestors", "lists", "followedTags", "readMarker"), LOOKUP_COST),
-    "unreadCount": MAX_PAGE_SIZE,
+    **dict.fromkeys(("unreadCount", "unreadNotificationCount"), MAX_PAGE_SIZE),
 }
 
 # Lists that have no page size. The last two belong to introspection.
-LIST_SIZES = {"ancestors": 40, "lists": 20, "types": 60, "fields": 5}
+LIST_SIZES = {
+    "ancestors": 40,
+    "actors": 3,
+    "postActivity": MAX_PAGE_SIZE,
+    "lists": 20,
+    "types": 60,
+    "fields": 5,
+}
 # Ten entities is generous for a real post of the default length, but one made for the purpose has
 # about a hundred. That matters when each leads on to a connection.
 USUAL_ENTITIES, ENTITIES_AT_WORST = 10, 100

@@ -51,6 +51,12 @@ class Scrape(Collector):
             "The age of the oldest event that has yet to reach the search index.",
             self.backlogs["search"].oldest_seconds,
         )
+        if webhooks := self.backlogs.get("webhooks"):
+            yield GaugeMetricFamily(
+                "webhook_lag_seconds",
+                "The age of the oldest event that the webhook receiver has yet to accept.",
+                webhooks.oldest_seconds,
+            )
         for field, name, description in (
             ("waiting", "outbox_waiting_entries", "Entries that are neither finished nor parked."),
             ("parked", "outbox_parked_entries", "Entries that failed too often to be tried again."),

@@ -13,6 +13,7 @@ MAX_BACKLOG = 100_000
 MIN_HIT_RATE = 0.8
 MAX_FETCH_SECONDS = 0.1
 MAX_INDEX_LAG_SECONDS = 300
+MAX_WEBHOOK_LAG_SECONDS = 300
 # With fewer, one cold reader would decide the hit rate and the percentile.
 MIN_PAGES = 300
 _PARKED_LISTED = 20
@@ -52,6 +53,10 @@ class Status:
             ),
             f"The search index is over {MAX_INDEX_LAG_SECONDS} s behind.": (
                 search.oldest_seconds > MAX_INDEX_LAG_SECONDS
+            ),
+            f"Webhooks are over {MAX_WEBHOOK_LAG_SECONDS} s behind.": (
+                self.outbox.get("webhooks", Backlog(0, 0, 0)).oldest_seconds
+                > MAX_WEBHOOK_LAG_SECONDS
             ),
             "Entries are parked. Mend the cause, then run `fanline replay --parked`.": bool(
                 self.parked

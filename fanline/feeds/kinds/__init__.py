@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fanline.base.errors import BadUserInput
 from fanline.feeds.feed import Feed
 from fanline.feeds.kinds.conversation import ConversationFeed
+from fanline.feeds.kinds.group import GroupFeed
 from fanline.feeds.kinds.home import HomeFeed
 from fanline.feeds.kinds.lists import ListFeed
 from fanline.feeds.kinds.public import PublicFeed, TagFeed
@@ -13,7 +14,7 @@ from fanline.model.viewpoint import Viewpoint
 
 KINDS: dict[str, type[Feed]] = {
     each.prefix(): each
-    for each in (HomeFeed, PublicFeed, UserFeed, TagFeed, ConversationFeed, ListFeed)
+    for each in (HomeFeed, PublicFeed, UserFeed, TagFeed, ConversationFeed, ListFeed, GroupFeed)
 }
 # More than the longest tag that a post can hold.
 _MAX_KEY_LENGTH = 1000

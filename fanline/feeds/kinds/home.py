@@ -1,4 +1,4 @@
-"""`home`: the viewer's own posts, those of whom they follow, and those with a tag that they follow.
+"""`home`: the viewer's own posts, and those of their followed accounts, tags and groups.
 
 It is the one feed with a list of its own, to which ordinary authors' posts are pushed.
 """
@@ -11,7 +11,7 @@ import msgspec
 
 from fanline.base.ids import MAX_ID
 from fanline.base.metrics import TIMELINE_CACHE_HITS, TIMELINE_CACHE_MISSES
-from fanline.feeds.feed import Feed
+from fanline.feeds.feed import Counter, Counters, Feed
 from fanline.feeds.sources import pull_ids, read_topic_lists
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
@@ -30,7 +30,13 @@ class HomeFeed(Feed):
 
     @classmethod
     async def open(cls, viewpoint: Viewpoint, name: object) -> Self | None:
-        return cls(await viewpoint.relationships()) if viewpoint.viewer_id else None
+        if not viewpoint.viewer_id:
+            return None
+        feed = cls(viewer := await viewpoint.relationships())
+        if viewer.groups:
+            # Deleting a group touches no member, so only its own record says that it is gone.
+            feed.group_ids = frozenset(await viewpoint.readable_groups(viewer.groups))
+        return feed
 
     @classmethod
     async def open_with_lists(
@@ -40,15 +46,19 @@ class HomeFeed(Feed):
             return None
         pushed, viewer = await read_home_list(viewpoint.services, viewpoint.viewer_id)
         viewpoint.known_relationships = viewer
-        pulled = {TopicKind.AUTHOR: viewer.pulled - viewer.muted, TopicKind.TAG: viewer.tags}
-        return cls(viewer), [pushed, *await read_topic_lists(viewpoint.services, pulled)]
+        if (feed := await cls.open(viewpoint, name)) is None:
+            return None
+        pulled = feed._topics_with(viewer.pulled - viewer.muted)
+        return feed, [pushed, *await read_topic_lists(viewpoint.services, pulled)]
 
     def topics(self) -> Topics:
         viewer = self.viewer
-        authors = viewer.following - viewer.muted | {viewer.viewer_id}
-        return {TopicKind.AUTHOR: authors, TopicKind.TAG: viewer.tags}
+        return self._topics_with(viewer.following - viewer.muted | {viewer.viewer_id})
 
     def holds(self, post: PostRecord, loaded: Loaded) -> bool:
+        if post.group_id is not None:
+            is_reply = TopicKind.GROUP.of(post.group_id) not in post.topics
+            return post.group_id in self.group_ids and not is_reply
         return self._is_by_followed(post, loaded) or (
             not self._tags.isdisjoint(post.topics)
             and not loaded.accounts[post.author_id].is_protected
@@ -57,6 +67,16 @@ class HomeFeed(Feed):
     def crowds_out(self, post: PostRecord | None, loaded: Loaded) -> bool:
         """A post that is here only for its tag does not."""
         return post is not None and self.admits(post, loaded) and self._is_by_followed(post, loaded)
+
+    def counters(self) -> Counters:
+        return super().counters() | {
+            (Counter.GROUP_DELETED, each): int(each not in self.group_ids)
+            for each in self.viewer.groups
+        }
+
+    def _topics_with(self, authors: Collection[int]) -> Topics:
+        tags, groups = self.viewer.tags, self.group_ids
+        return {TopicKind.AUTHOR: authors, TopicKind.TAG: tags, TopicKind.GROUP: groups}
 
     @cached_property
     def _tags(self) -> frozenset[Topic]:
@@ -72,6 +92,8 @@ def suits_circle(
     viewer: Relationships, circle: Collection[int], post: PostRecord, loaded: Loaded
 ) -> bool:
     """The rules for replies and reposts, in a feed of the accounts in `circle`."""
+    if post.group_id is not None:
+        return False
     if post.repost_of_id is not None:
         original = loaded.posts[post.repost_of_id]
         return post.author_id not in viewer.no_reposts and original.author_id not in viewer.muted

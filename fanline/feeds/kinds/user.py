@@ -1,4 +1,4 @@
-"""`user:ID`: all that one account posted and reposted, even if the viewer mutes it."""
+"""`user:ID`: what one account posted and reposted outside groups, even if the viewer mutes it."""
 
 import asyncio
 from typing import Self
@@ -38,4 +38,4 @@ class UserFeed(Feed):
         return may_see_content(self.viewer, author)
 
     def holds(self, post: PostRecord, loaded: Loaded) -> bool:
-        return post.author_id == self._author_id
+        return post.author_id == self._author_id and post.group_id is None

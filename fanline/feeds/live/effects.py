@@ -7,14 +7,23 @@ Where the post is gone, or any post would do, the feed's own rules judge a stand
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
 from sqlalchemy import text
 
 from fanline.base.ids import TIME_SHIFT
 from fanline.feeds.feed import REPOST_WINDOW_MILLISECONDS, Feed, is_repeat, rivals, window_start
 from fanline.feeds.live.audience import Audience
-from fanline.feeds.live.stream import Added, Change, Removed
+from fanline.feeds.live.stream import Added, Change, Changed, Removed
 from fanline.model.accounts import AccountRecord
-from fanline.model.events import AccountChanged, PostCreated, PostDeleted, PostEvent
+from fanline.model.events import (
+    AccountChanged,
+    PostAltered,
+    PostCreated,
+    PostDeleted,
+    PostEdited,
+    PostEvent,
+)
+from fanline.model.groups import GroupRecord
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
 from fanline.model.topics import TopicKind
@@ -36,8 +45,8 @@ class PostEffects:
     def __init__(self, services: Services, *, one_audience: bool = False) -> None:
         self._loaded = Loaded(services)
         self._audience = Audience(self._loaded) if one_audience else None
-        self._added: dict[int, Added] = {}
-        self._stand_ins: dict[int, tuple[PostRecord, Loaded]] = {}
+        self._shown: dict[tuple[type[Added], int], Added] = {}
+        self._stand_ins: dict[PostAltered, tuple[PostRecord, Loaded]] = {}
         self._reposts: dict[int, list[PostRecord]] = {}
         """By original."""
 
@@ -64,11 +73,24 @@ class PostEffects:
                 if not feed.admits(*self._stand_in(event)):
                     continue
                 yield Removed(event.post_id, is_deleted=True)
+            elif isinstance(event, PostAltered):
+                yield from self._effect_of_alteration(feed, event, rival_ids)
+                continue
             elif not feed.admits(loaded.posts.get(event.post_id), loaded):
                 continue
             elif not is_repeat(event.post_id, rival_ids):
-                yield self._add(feed, event.post_id)
+                yield self._show(Added, feed, event.post_id)
             yield from self._effect_on_next_repost(feed, event, rival_ids)
+
+    def _effect_of_alteration(
+        self, feed: Feed, event: PostAltered, rival_ids: list[int]
+    ) -> Iterator[Change]:
+        loaded, post_id = self._loaded, event.post_id
+        may_be_held = feed.admits(*self._stand_in(event))
+        if feed.admits(loaded.posts.get(post_id), loaded) and not is_repeat(post_id, rival_ids):
+            yield self._show(Changed if may_be_held else Added, feed, post_id)
+        elif may_be_held:
+            yield Removed(post_id, is_deleted=False)
 
     def _effect_on_next_repost(
         self, feed: Feed, event: PostEvent, rival_ids: list[int]
@@ -79,7 +101,7 @@ class PostEffects:
             if isinstance(event, PostCreated):
                 yield Removed(next_id, is_deleted=False)
             elif not is_repeat(next_id, rival_ids):
-                yield self._add(feed, next_id)
+                yield self._show(Added, feed, next_id)
 
     async def _reposts_near(self, reposts: list[PostEvent], authors: Collection[int]) -> list[int]:
         if not reposts:
@@ -95,26 +117,33 @@ class PostEffects:
             rows = await database.rows(_NEARBY_BY_AUTHORS, authors=list(authors), **nearby)
         return [row.post_id for row in rows if row.author_id in authors]
 
-    def _stand_in(self, event: PostDeleted) -> tuple[PostRecord, Loaded]:
-        if event.post_id not in self._stand_ins:
+    def _stand_in(self, event: PostAltered) -> tuple[PostRecord, Loaded]:
+        """The post as it was before the event."""
+        if event not in self._stand_ins:
+            gained = event.added_topics if isinstance(event, PostEdited) else ()
             post = PostRecord(
                 event.post_id,
                 event.account_id,
-                event.topics,
+                tuple(topic for topic in event.topics if topic not in gained),
                 reply_to_author_id=event.reply_to_author_id,
                 repost_of_id=event.repost_of_id,
+                group_id=event.group_id,
             )
             author = AccountRecord(event.account_id, is_protected=event.was_protected)
             loaded = _around(self._loaded.services, post, event.repost_of_author_id, author)
-            self._stand_ins[event.post_id] = post, loaded
-        return self._stand_ins[event.post_id]
+            if event.was_hidden:
+                hidden_id = post.repost_of_id or post.id
+                loaded.posts[hidden_id] = replace(loaded.posts[hidden_id], is_hidden=True)
+            self._stand_ins[event] = loaded.posts[post.id], loaded
+        return self._stand_ins[event]
 
-    def _add(self, feed: Feed, post_id: int) -> Added:
-        added = self._added.get(post_id)
-        if added is None:
-            added = self._added[post_id] = Added(post_id, self._audience or Audience(self._loaded))
-        added.audience.unserved_ids.add(feed.viewer.viewer_id)
-        return added
+    def _show(self, kind: type[Added], feed: Feed, post_id: int) -> Added:
+        change = self._shown.get((kind, post_id))
+        if change is None:
+            audience = self._audience or Audience(self._loaded)
+            change = self._shown[kind, post_id] = kind(post_id, audience)
+        change.audience.unserved_ids.add(feed.viewer.viewer_id)
+        return change
 
 
 class VisibilityEffect:
@@ -123,31 +152,43 @@ class VisibilityEffect:
     def __init__(
         self, services: Services, event: AccountChanged, kind: TopicKind, number: int
     ) -> None:
+        self._services = services
+        self._event = event
         account_id, topics = event.account_id, (kind.of(number),)
         if kind is TopicKind.AUTHOR and number != account_id:
             self._post = PostRecord(2, number, topics, repost_of_id=1)
         else:
-            self._post = PostRecord(2, account_id, topics)
-        self._only_protection = event.only_protection
-        self._open, self._protected = (
-            _around(services, self._post, account_id, AccountRecord(account_id, is_protected=each))
-            for each in (False, True)
-        )
+            group_id = number if kind is TopicKind.GROUP else None
+            self._post = PostRecord(2, account_id, topics, group_id=group_id)
+        self._is_reply = kind is TopicKind.CONVERSATION
 
     def changes(self, feed: Feed) -> bool:
-        return feed.admits(self._post, self._open) and not (
-            self._only_protection and feed.admits(self._post, self._protected)
+        return self._admits(feed, is_protected=False) and not (
+            self._event.only_protection and self._admits(feed, is_protected=True)
         )
+
+    def _admits(self, feed: Feed, *, is_protected: bool) -> bool:
+        post, account_id = self._post, self._event.account_id
+        if self._is_reply:
+            post = replace(post, group_id=next(iter(feed.group_ids), None))
+        author = AccountRecord(account_id, is_protected=is_protected)
+        return feed.admits(post, _around(self._services, post, account_id, author))
 
 
 def _around(
     services: Services, post: PostRecord, original_author_id: int | None, known: AccountRecord
 ) -> Loaded:
-    """What the rules need beside a stand-in. Any account but the known one is open to all."""
+    """What the rules need beside a stand-in. Any account but the known one is open to all.
+
+    So is its group: a feed has a group's topics only while its viewer may read the group.
+    """
     loaded = Loaded(services)
+    loaded.posts[post.id] = post
     loaded.accounts[post.author_id] = AccountRecord(post.author_id)
     if post.repost_of_id and original_author_id:
         loaded.posts[post.repost_of_id] = PostRecord(post.repost_of_id, original_author_id, ())
         loaded.accounts[original_author_id] = AccountRecord(original_author_id)
+    if post.group_id:
+        loaded.groups[post.group_id] = GroupRecord(post.group_id)
     loaded.accounts[known.id] = known
     return loaded

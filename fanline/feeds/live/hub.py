@@ -25,6 +25,7 @@ from fanline.feeds.live.router import Router
 from fanline.feeds.live.routes import Routes
 from fanline.feeds.live.sessions import Sessions
 from fanline.feeds.live.stream import ResetCause, Stream
+from fanline.feeds.live.watches import Watches
 from fanline.model.events import AccountChanged, Announcement, Event, PostEvent, known_event
 from fanline.stores import event_log
 from fanline.stores.services import Services
@@ -48,6 +49,7 @@ class Hub:
         self._services = services
         self.sessions = Sessions(services)
         self.routes = Routes()
+        self.watches = Watches(services, self.sessions)
         self._router = Router(services, self.routes)
         self._opener = Opener(services, self.routes, self.sessions, lambda: self._heard)
         self._generation = services.state.generation
@@ -115,7 +117,10 @@ class Hub:
         """Reads the finished batches whose announcements never came."""
         if delivered <= self._position:
             return
-        if not (self.routes or self.sessions) or delivered - self._position > GAP_LIMIT:
+        if (
+            not (self.routes or self.sessions or self.watches)
+            or delivered - self._position > GAP_LIMIT
+        ):
             self._give_up("gap", delivered)
             return
         while self._position < delivered:
@@ -140,6 +145,7 @@ class Hub:
         # First, so that no post reaches a stream that a block or a sign-out has ended.
         events = [event for _, event in numbered if event]
         await self.sessions.check(events)
+        self.watches.hear(events)
         await self._router.check_versions(events)
         await self._check_visibility(numbered, position)
         posts = [event for event in events if isinstance(event, PostEvent)]
@@ -168,6 +174,7 @@ class Hub:
     def _give_up(self, cause: str, position: int) -> None:
         """Has every client resume by itself."""
         self._start_at(position, self._heard.highest)
+        self.watches.doubt_everything()
         for stream in [stream for route in self.routes.of_viewers() for stream in route.streams]:
             DROPPED_STREAMS.labels(cause).inc()
             stream.interrupt("Events were held up.")
@@ -179,6 +186,7 @@ class Hub:
             self._start_at(state.position)
         if is_rewound or self._generation != state.generation:
             self._generation = state.generation
+            self.watches.doubt_everything()
             for route in self.routes.of_viewers():
                 if is_rewound or route.generation != self._generation:
                     route.reset(ResetCause.TIMELINE_REBUILT)
@@ -187,5 +195,5 @@ class Hub:
 @asynccontextmanager
 async def open_hub(services: Services) -> AsyncIterator[Hub]:
     hub = Hub(services)
-    async with in_background(hub.run()):
+    async with in_background(hub.run(), hub.watches.keep_recounting()):
         yield hub

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from fanline.base.errors import ServiceUnavailable, Unauthenticated
-from fanline.feeds.feed import Counter, Feed, LivePosition, no_such_feed, other_feeds_cursor
+from fanline.feeds.feed import Counter, LivePosition, no_such_feed, other_feeds_cursor
 from fanline.feeds.kinds import FeedKey
 from fanline.feeds.live.replay import Heard, replay
 from fanline.feeds.live.router import outdated_among
 from fanline.feeds.live.routes import Route, Routes
 from fanline.feeds.live.sessions import Sessions
 from fanline.feeds.live.stream import ResetCause, Stream
-from fanline.model.events import Event, ListChanged, RelationshipsChanged
+from fanline.model.events import Event, GroupChanged, ListChanged, RelationshipsChanged
 from fanline.model.viewpoint import Viewpoint
 from fanline.stores.services import Services
 from fanline.usecases.cache_step import update_cache
@@ -83,16 +83,17 @@ class Opener:
         if since.version == feed.version and not await outdated_among(self._services, [feed]):
             return None
         # If the cache is what is out of date, the next page would bring the same cursor back.
+        changes = [_as_if_changed(feed.viewer.viewer_id, *each) for each in feed.counters()]
         with suppress(ServiceUnavailable):
-            await update_cache(self._services, _as_if_changed(feed))
+            await update_cache(self._services, changes)
         return ResetCause.RELATIONSHIPS_CHANGED
 
 
-def _as_if_changed(feed: Feed) -> list[Event]:
-    viewer_id = feed.viewer.viewer_id
-    return [
-        ListChanged(viewer_id, row_id)
-        if counter is Counter.LIST
-        else RelationshipsChanged(viewer_id, (row_id,))
-        for counter, row_id in feed.counters()
-    ]
+def _as_if_changed(viewer_id: int, counter: Counter, row_id: int) -> Event:
+    match counter:
+        case Counter.RELATIONSHIPS | Counter.FILTERS:
+            return RelationshipsChanged(viewer_id, (row_id,))
+        case Counter.LIST:
+            return ListChanged(viewer_id, row_id)
+        case Counter.GROUP | Counter.GROUP_DELETED:
+            return GroupChanged(viewer_id, row_id)

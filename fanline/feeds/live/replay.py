@@ -41,7 +41,7 @@ async def replay(
         return ResetCause.TOO_FAR_BEHIND
 
     posts = []
-    for position, body, _ in await event_log.read_at(database, positions):
+    for position, body, *_ in await event_log.read_at(database, positions):
         event = known_event(body)
         if isinstance(event, PostEvent):
             posts.append(event)

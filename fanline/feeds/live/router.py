@@ -10,7 +10,14 @@ from fanline.feeds.live.effects import PostEffects, VisibilityEffect
 from fanline.feeds.live.routes import Route, Routes
 from fanline.feeds.live.stream import ResetCause
 from fanline.feeds.reach import reach_among
-from fanline.model.events import AccountChanged, Event, ListChanged, PostEvent, RelationshipsChanged
+from fanline.model.events import (
+    AccountChanged,
+    Event,
+    GroupChanged,
+    ListChanged,
+    PostEvent,
+    RelationshipsChanged,
+)
 from fanline.model.topics import TopicKind, read_topic
 from fanline.stores.services import Services
 
@@ -41,12 +48,15 @@ class Router:
 
     async def check_versions(self, events: Iterable[Event]) -> None:
         viewer_ids: set[int] = set()
+        group_ids: set[int] = set()
         for event in events:
             if isinstance(event, RelationshipsChanged):
                 viewer_ids.update(event.affected_ids)
             elif isinstance(event, ListChanged):
                 viewer_ids.add(event.account_id)
-        routes = self._routes.of_viewers(viewer_ids)
+            elif isinstance(event, GroupChanged) and event.lost_readers:
+                group_ids.add(event.group_id)
+        routes = {*self._routes.of_viewers(viewer_ids), *self._routes.of_groups(group_ids)}
         outdated = await outdated_among(self._services, [route.feed for route in routes])
         for route in routes:
             if route.feed in outdated:

@@ -45,6 +45,11 @@ class Routes:
         ids = self._by_viewer if viewer_ids is None else viewer_ids
         return [route for each in ids for route in self._by_viewer.get(each, {}).values()]
 
+    def of_groups(self, group_ids: set[int]) -> list[Route]:
+        """Looks at every route, which will do for something as rare as a group's closing."""
+        routes = self.of_viewers() if group_ids else []
+        return [route for route in routes if not group_ids.isdisjoint(route.feed.group_ids)]
+
     def find(self, feed: Feed, generation: int) -> Route:
         known = self._by_viewer.get(feed.viewer.viewer_id, {})
         return known.get((feed.key, generation, feed.version)) or Route(feed, generation)

@@ -27,10 +27,15 @@ class Added:
 
 
 @dataclass(frozen=True, slots=True)
+class Changed(Added):
+    """Of a post that the client may hold already."""
+
+
+@dataclass(frozen=True, slots=True)
 class Removed:
     post_id: int
     is_deleted: bool
-    """If not, an earlier repost hides it."""
+    """If not, it was hidden, lost a tag, or is a repost that an earlier one hides."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,14 @@ def account_list(list_id: int) -> bytes:
     return b"f2:l:%d" % list_id
 
 
+def group(group_id: int) -> bytes:
+    return b"f2:g:%d" % group_id
+
+
+def group_key(key: str) -> bytes:
+    return b"f2:gk:" + key.encode()
+
+
 def external_user(external_id: str) -> bytes:
     return b"f2:xu:" + blake2b(external_id.encode(), digest_size=16).digest()
 

@@ -7,12 +7,26 @@ from fanline.stores.postgres.tables import (
     accounts,
     feeds,
     graph,
+    groups,
     imports,
     log,
+    notifications,
     posts,
     search,
     system,
 )
 from fanline.stores.postgres.tables.base import Base
 
-__all__ = ["Base", "accounts", "feeds", "graph", "imports", "log", "posts", "search", "system"]
+__all__ = [
+    "Base",
+    "accounts",
+    "feeds",
+    "graph",
+    "groups",
+    "imports",
+    "log",
+    "notifications",
+    "posts",
+    "search",
+    "system",
+]

@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import ARRAY, Identity, Index, Text, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fanline.stores.postgres.tables.base import Base, Count, Flag, Now
+from fanline.stores.postgres.tables.base import Base, Count, Flag, Key, Now
 
 
 class User(Base):
@@ -35,7 +35,7 @@ class User(Base):
     following_count: Mapped[Count]
     post_count: Mapped[Count]
     relationship_version: Mapped[Count]
-    """Goes up with every change to its follows, followed tags, mutes, and blocks either way."""
+    """Goes up with every change to its follows, tags, groups, mutes, and blocks either way."""
     filter_version: Mapped[Count]
     """Goes up with it, but only for mutes and blocks."""
     session_epoch: Mapped[Count]
@@ -45,6 +45,16 @@ class User(Base):
     delivery: Mapped[str] = mapped_column(server_default="push")
     """How posts reach followers: `push`, `pull`, or `both` on the way from one to the other."""
     delivery_version: Mapped[Count]
+
+
+class DeletedExternalId(Base):
+    """Kept as long as the events that name the account, so that a backend knows whom they mean."""
+
+    __tablename__ = "deleted_external_ids"
+
+    user_id: Mapped[Key]
+    external_id: Mapped[str]
+    deleted_at: Mapped[Now]
 
 
 class Session(Base):

@@ -3,7 +3,7 @@ from typing import Annotated
 from sqlalchemy import Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fanline.stores.postgres.tables.base import Base, Key, Position
+from fanline.stores.postgres.tables.base import Base, Flag, Key, Position
 
 ShowReposts = Annotated[bool, mapped_column(server_default=text("true"))]
 
@@ -18,6 +18,7 @@ class Follow(Base):
     followee_id: Mapped[Key]
     show_reposts: Mapped[ShowReposts]
     seq: Mapped[Position]
+    was_approved: Mapped[Flag]
 
 
 class FollowRequest(Base):

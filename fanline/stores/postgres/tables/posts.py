@@ -35,7 +35,7 @@ class Post(Base):
 
 
 class PostIndex(Base):
-    """Every post's id by author. Unpartitioned, so that finding an author's newest is one probe."""
+    """The ids of posts outside groups. Unpartitioned, so that an author's newest is one probe."""
 
     __tablename__ = "post_index"
 
@@ -64,10 +64,11 @@ class Reply(Base):
     author_id: Mapped[int | None]
     root_id: Mapped[int | None]
     """The first post of its conversation. Null only in the middle of an upgrade."""
+    group_id: Mapped[int | None]
 
 
 class PostTag(Base):
-    """The tags of the posts that are not replies."""
+    """The tags of the posts that are neither replies nor in a group."""
 
     __tablename__ = "post_tags"
     __table_args__ = (
