@@ -176,6 +176,9 @@ def _plain_rows(
 
 
 for _name, _summary in {
+    "groups": "Add groups: key, access (open or closed), and optionally name and description.",
+    "members": "Add members to groups: group, user, and optionally role.",
+    "bookmarks": "Add bookmarks: user, and the old id of an imported post.",
     "likes": "Add likes: user, and the old id of an imported post.",
     "tags": "Add followed tags: user, tag.",
     "markers": "Move read markers forward: user, feed, and the old id of an imported post.",

@@ -10,6 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.errors import CommandFailed
 from fanline.base.ids import created_at, global_post_id
+from fanline.model.post_rules import Moderator
 from fanline.stores.services import Services
 from fanline.tools.imports.files import replacing
 from fanline.tools.imports.follow_merging import KINDS
@@ -37,14 +38,24 @@ _FILES = {
             JOIN users follower ON follower.id = from_id AND follower.handle IS NOT NULL
             JOIN users followee ON followee.id = to_id AND followee.handle IS NOT NULL
         ORDER BY kind, seq""",
+    "groups": """
+        SELECT key, CASE WHEN is_closed THEN 'closed' ELSE 'open' END AS access, name,
+               nullif(description, '') AS description, metadata_json AS metadata
+        FROM groups WHERE deleted_at IS NULL ORDER BY id""",
+    "members": """
+        SELECT key AS "group", handle AS "user", is_admin
+        FROM group_members JOIN users ON users.id = user_id AND handle IS NOT NULL
+            JOIN groups ON groups.id = group_id AND groups.deleted_at IS NULL ORDER BY seq""",
     "posts": """
         SELECT posts.id, author.handle AS author, text, media_json AS media,
                posts.metadata_json AS metadata, reply_to_id AS reply_to,
                answered.handle AS reply_to_author, quote_of_id AS quote_of,
                repost_of_id AS repost_of, nullif(root_id, reply_to_id) AS conversation_root,
+               groups.key AS "group", edited_at, hidden_by,
+               external_post_id(posts.id) AS post_external_id,
                CASE WHEN text ~ '[@＠]' THEN (
-                   SELECT CAST(coalesce(jsonb_object_agg(key, '@' || handle), '{}') AS text)
-                   FROM jsonb_each(mentions), LATERAL (
+                   SELECT CAST(coalesce(jsonb_object_agg(mention.key, '@' || handle), '{}') AS text)
+                   FROM jsonb_each(mentions) AS mention, LATERAL (
                        -- OFFSET 0 keeps it on the index: a join reads every user for each post.
                        SELECT handle FROM users WHERE id = CAST(value AS bigint) OFFSET 0
                    ) AS meant WHERE handle IS NOT NULL
@@ -53,11 +64,15 @@ _FILES = {
                 AND author.handle IS NOT NULL
             LEFT JOIN users answered ON answered.id = reply_to_author_id
             LEFT JOIN replies ON post_id = posts.id
-        ORDER BY posts.id""",
+            LEFT JOIN groups ON groups.id = posts.group_id
+        WHERE groups.deleted_at IS NULL ORDER BY posts.id""",
     "likes": """
         SELECT handle AS "user", post_id AS post
         FROM likes JOIN users ON users.id = user_id AND handle IS NOT NULL
-        ORDER BY post_id, user_id""",
+        ORDER BY post_id, coalesce(seq, -user_id)""",
+    "bookmarks": """
+        SELECT handle AS "user", post_id AS post
+        FROM bookmarks JOIN users ON users.id = user_id AND handle IS NOT NULL ORDER BY seq""",
     "lists": """
         SELECT 'l' || lists.id AS list_id, owner.handle AS owner, name, member.handle AS member
         FROM lists JOIN users owner ON owner.id = owner_id AND owner.handle IS NOT NULL
@@ -107,6 +122,8 @@ def _record(columns: list[str], row: tuple[Any, ...]) -> dict[str, object]:
     record = {name: value for name, value in zip(columns, row, strict=True) if value is not None}
     if "id" in record:
         record["created_at"] = created_at(record["id"])
+    if "hidden_by" in record:
+        record["hidden_by"] = Moderator(record["hidden_by"]).name.lower()
     for name in record.keys() & _POST_ID_COLUMNS:
         record[name] = global_post_id(record[name])
     for name in record.keys() & _JSON_COLUMNS:

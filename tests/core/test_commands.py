@@ -27,7 +27,7 @@ async def test_verify_finds_a_corrupt_list_and_a_cache_reset_mends_it(world):
     assert corrupt.returncode == 1
     assert f"@bob: 1 missing, such as {global_post_id(post)}" in corrupt.stdout
     assert mended.returncode == 0
-    assert "Compared 5 timelines with 5 posts: no difference." in mended.stdout
+    assert "Compared 8 timelines with 8 posts: no difference." in mended.stdout
 
 
 async def test_token_prints_a_working_token_or_says_why_not(world):

@@ -42,6 +42,7 @@ def contents(world):
             "users follows posts post_index replies reposts likes reaction_counts imported_posts"
         )
         tables += " lists list_members followed_tags read_markers imported_lists"
+        tables += " groups group_members group_posts bookmarks"
         return {
             table: sorted(map(repr, await world.sql(f"SELECT * FROM {table}")))
             for table in [*tables.split(), "post_tags", "pending_events", "deployment_state"]

@@ -20,6 +20,19 @@ query ($feed: FeedKey!, $first: Int, $after: String, $last: Int, $before: String
 }"""
 
 
+EVENTS = """
+query ($after: String, $kinds: [EventKind!], $first: Int = 100) {
+  events(after: $after, kinds: $kinds, first: $first) {
+    cursor
+    hasMore
+    events {
+      id kind occurredAt groupKey detail
+      actor { id externalId } user { id externalId } post { id externalId }
+    }
+  }
+}"""
+
+
 def nodes(connection, field="id"):
     return [edge["node"][field] for edge in connection["edges"]]
 
@@ -97,6 +110,42 @@ class Client:
     async def delete(self, post_id):
         return (await self.on_post("deletePost", post_id, "deletedId"))["deletedId"]
 
+    async def edit(self, post_id, fields="id", **changes):
+        query = f"""mutation ($input: UpdatePostInput!) {{
+          updatePost(input: $input) {{ post {{ {fields} }} }} }}"""
+        return (await self.get(query, input={"postId": post_id, **changes}))["post"]
+
+    async def hide(self, post_id, hidden=True):
+        query = """mutation ($id: ID!, $hidden: Boolean!) {
+          setPostHidden(postId: $id, hidden: $hidden) { hidden } }"""
+        return (await self.get(query, id=post_id, hidden=hidden))["hidden"]
+
+    async def upsert_group(self, key, fields="id", **changes):
+        query = f"""mutation ($input: UpsertGroupInput!) {{
+          upsertGroup(input: $input) {{ group {{ {fields} }} }} }}"""
+        return (await self.get(query, input={"key": key, **changes}))["group"]
+
+    async def on_group(self, mutation, key, fields="__typename"):
+        query = f"mutation ($key: String!) {{ {mutation}(key: $key) {{ {fields} }} }}"
+        return await self.get(query, key=key)
+
+    async def set_role(self, key, person, role="MEMBER"):
+        await self.on_user("setGroupRole", person, arguments=f'key: "{key}" role: {role or "null"}')
+
+    async def read_group(self, key, fields="id"):
+        return await self.get(
+            f"query ($key: String!) {{ group(key: $key) {{ {fields} }} }}", key=key
+        )
+
+    async def events(self, after=None, kinds=None):
+        """Every event after the cursor, and the cursor to go on from."""
+        events = []
+        while True:
+            page = await self.get(EVENTS, after=after, kinds=kinds)
+            events, after = events + page["events"], page["cursor"]
+            if not page["hasMore"]:
+                return events, after
+
     async def suspend(self, person, suspended=True):
         arguments = f"suspended: {str(suspended).lower()}"
         return await self.on_user("setSuspended", person, "user { id }", arguments)
@@ -146,6 +195,38 @@ class Person(Client):
 
     async def bookmarks(self, page_size=20):
         return nodes({"edges": await self.walk("bookmarks", page_size=page_size)})
+
+    async def report(self, post_id, reason):
+        query = """mutation ($id: ID!, $reason: String!) {
+          reportPost(postId: $id, reason: $reason) { __typename } }"""
+        await self.get(query, id=post_id, reason=reason)
+
+    async def join(self, key):
+        await self.on_group("joinGroup", key)
+
+    async def leave(self, key):
+        await self.on_group("leaveGroup", key)
+
+    async def bell(self, page_size=20):
+        """Each notification as (kind, post id, actors' handles, is unread). Checks the badge."""
+        fields = "kind post { id } actors { handle } isUnread"
+        listed = [
+            (
+                n["kind"],
+                n["post"] and n["post"]["id"],
+                [a["handle"] for a in n["actors"]],
+                n["isUnread"],
+            )
+            for n in (edge["node"] for edge in await self.walk("notifications", fields, page_size))
+        ]
+        badge = await self.get("{ viewer { unreadNotificationCount } }")
+        assert badge["unreadNotificationCount"] == min(100, sum(each[3] for each in listed))
+        return listed
+
+    async def read_bell(self, cursor=None):
+        cursor = cursor or (await self.walk("notifications", page_size=100))[0]["cursor"]
+        query = "mutation ($at: String!) { markNotificationsRead(cursor: $at) { __typename } }"
+        await self.get(query, at=cursor)
 
     async def follow(self, *people, show_reposts=None):
         arguments = "" if show_reposts is None else f"showReposts: {str(show_reposts).lower()}"

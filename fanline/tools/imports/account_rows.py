@@ -62,3 +62,11 @@ class AccountRowsImporter(Importer):
     @property
     def _table(self) -> str:
         return self.tables.partition(",")[0]
+
+
+async def bump_versions(work: Workspace) -> None:
+    """For rows that change what their accounts' home timelines hold."""
+    await work.run("""
+        UPDATE users SET relationship_version = relationship_version + 1
+        WHERE id IN (SELECT user_id FROM incoming)
+    """)

@@ -3,17 +3,21 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import TypeVar
 
 from fanline.base.errors import BadUserInput
 from fanline.base.validation import check_identifier, encode_metadata
 from fanline.model.account_rules import lookup_handle
+from fanline.model.groups import is_group_key
 from fanline.tools.imports.options import BY_ADDRESS, BY_EXTERNAL_ID, BY_HANDLE, AccountKey
 from fanline.tools.imports.reading.cells import SPREADSHEET_ERROR
 from fanline.tools.imports.reading.dates import DateReader
-from fanline.tools.imports.reading.records import NULL_WORDS, Values
+from fanline.tools.imports.reading.records import FROM_JSON, NULL_WORDS, Values
 from fanline.tools.imports.report import quoted
+
+T = TypeVar("T")
 
 _NOT_TEXT = (dict, list, bool)
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
@@ -140,3 +144,22 @@ def account(values: Values, column: str, by: AccountKey | None) -> str:
     if name := optional_account(values, column, by):
         return name
     raise BadRow(column, "is missing")
+
+
+def group_key(values: Values, column: str) -> str | None:
+    """Keys have no capitals, so a file's letter case makes no difference."""
+    # In JSON, `1.0` and `null` are keys like any other.
+    typed = text(values, column) if FROM_JSON in values else identifier(values, column)
+    if not (key := (typed or "").strip().lower()):
+        return None
+    if not is_group_key(key):
+        raise BadRow(column, f"{quoted(typed)} is not a group's key (1 to 100 of a-z 0-9 _ - .)")
+    return key
+
+
+def choice(values: Values, column: str, meanings: Mapping[str, T]) -> T | None:
+    if (typed := word(values, column)) is None:
+        return None
+    if typed.lower() not in meanings:
+        raise BadRow(column, f"must be one of {', '.join(meanings)}, not {quoted(typed)}")
+    return meanings[typed.lower()]

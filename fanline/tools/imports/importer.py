@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from fanline.base.errors import CommandFailed
 from fanline.model.post_rules import DEFAULT_SOURCE
-from fanline.settings import Settings
+from fanline.settings.posts import PostSettings
 from fanline.tools.imports.options import ImportOptions
 from fanline.tools.imports.reading.columns import Shape
 from fanline.tools.imports.reading.dates import DateReader
@@ -25,7 +25,7 @@ class Importer(ABC):
     """The tables that it fills, with commas between."""
     id_map: ClassVar[str | None] = None
     """A query for old ids and new."""
-    settings: Settings
+    settings = PostSettings()
     """Of the deployment that it fills. `run_import` sets them."""
 
     def __init__(self, options: ImportOptions) -> None:
@@ -48,6 +48,10 @@ class Importer(ABC):
 
     def parse_withheld(self, line: int, values: Values) -> Row | None:
         """What to stage, if anything, of a row that is marked private or deleted."""
+        return None
+
+    def parse_refused(self, line: int, values: Values) -> Row | None:
+        """What to stage, if anything, of a bad row."""
         return None
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Imports likes of posts that are already there."""
+"""Imports likes and bookmarks of posts that are already there."""
 
 from typing import ClassVar
 
@@ -10,11 +10,10 @@ from fanline.tools.imports.references import NO_SUCH_POST, add_to_counts, existi
 from fanline.tools.imports.workspace import Row, Workspace
 
 
-class LikesImporter(AccountRowsImporter):
+class BookmarksImporter(AccountRowsImporter):
     staged_columns = 'account text COLLATE "C", post text COLLATE "C"'
     label = "substr(account, 2) || ' ' || post"
-    noun = "likes"
-    tables = "likes, reaction_counts"
+    noun = tables = "bookmarks"
     columns = key = "post_id, user_id"
     incoming = f"""
         SELECT staged.line, account_id AS user_id, post_id
@@ -36,6 +35,16 @@ class LikesImporter(AccountRowsImporter):
     async def apply(self, work: Workspace) -> None:
         await super().apply(work)
         await hold_posts(work, "SELECT post_id FROM incoming")
-        await work.run("DELETE FROM likes USING deleted WHERE post_id = id")
+        await work.run(f"DELETE FROM {self._table} USING deleted WHERE post_id = id")
         await work.run("DELETE FROM incoming USING deleted WHERE post_id = id")
+
+
+class LikesImporter(BookmarksImporter):
+    """The same rows, but counted."""
+
+    noun = "likes"
+    tables = "likes, reaction_counts"
+
+    async def apply(self, work: Workspace) -> None:
+        await super().apply(work)
         await work.run(add_to_counts("likes", "SELECT post_id FROM incoming"))

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from fanline.base.ids import TIME_SHIFT
 from fanline.base.text.tags import read_tag
+from fanline.model.groups import is_group_key
 from fanline.tools.imports import fields
 from fanline.tools.imports.account_rows import AccountRowsImporter
 from fanline.tools.imports.reading.columns import MARKERS, Shape
@@ -17,7 +18,7 @@ from fanline.tools.imports.references import (
 from fanline.tools.imports.report import quoted
 from fanline.tools.imports.workspace import Row, Workspace
 
-_FORMS = "home, public, user:HANDLE, tag:NAME, conversation:POST or list:ID"
+_FORMS = "home, public, user:HANDLE, tag:NAME, conversation:POST, list:ID or group:KEY"
 
 # A marker is a place, and its post may be gone. Imported posts keep their millisecond and their
 # order within it, so the place is at the last of them that was not above it.
@@ -54,6 +55,7 @@ class MarkersImporter(AccountRowsImporter):
     incoming = f"""
         SELECT staged.line, reader.account_id AS user_id,
                kind || CASE kind WHEN 'tag' THEN ':' || target
+                                 WHEN 'group' THEN ':' || target
                                  WHEN 'user' THEN ':' || 'u' || shown.account_id
                                  WHEN 'conversation' THEN ':' || {_CONVERSATION}
                                  WHEN 'list' THEN ':' || {_LIST}
@@ -91,6 +93,8 @@ class MarkersImporter(AccountRowsImporter):
                 author = fields.account({"feed": name}, "feed", by)
             case "tag" if target := read_tag(name):
                 pass
+            case "group" if is_group_key(name.lower()):
+                target = name.lower()
             case "conversation" | "list":
                 target = fields.required({"feed": name}, "feed")
             case _:

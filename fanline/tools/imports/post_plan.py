@@ -8,12 +8,14 @@ from fanline.base.ids import (
     SEQUENCES_PER_MILLISECOND,
     TIME_SHIFT,
 )
+from fanline.model.post_rules import DEFAULT_SOURCE
 from fanline.tools.imports.accounts import (
     drop_unused_accounts,
     match_accounts,
     skip_unmatched,
     was_deleted,
 )
+from fanline.tools.imports.groups import NO_SUCH_GROUP, match_groups
 from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE, owner_name
 from fanline.tools.imports.references import existing_posts, fanline_id, gone_post
 from fanline.tools.imports.workspace import Workspace
@@ -27,27 +29,50 @@ _INCOMING = f"""
         SELECT staged.line, old_id, account_id AS author_id, unix_ms, content,
                coalesce(old_id, ' ' || content) COLLATE "C" AS key,
                {fanline_id("old_id")} AS exported_id, reply_to, reply_to_author, quote_of,
-               repost_of, root, is_reply
+               repost_of, root, is_reply, external_id
         FROM staged JOIN names ON name = author, LATERAL (
             SELECT left(encode(sha256(convert_to(CAST(
                 ROW(account_id, unix_ms, text,
                     coalesce(media_json, CASE WHEN text !~ '[^[:space:]]' THEN metadata_json END),
                     reply_to, quote_of, repost_of)
-            AS text), 'UTF8')), 'base64'), 22) AS content OFFSET 0
+            AS text) || coalesce(group_key, ''), 'UTF8')), 'base64'), 22) AS content OFFSET 0
         ) AS hashed
         WHERE account_id IS NOT NULL
     ) AS keyed WINDOW same_key AS (PARTITION BY key ORDER BY line)
 """
 # A post that was written live has the date on which it arrived, whatever the file says.
 _KNOWN = f"""
-    SELECT line, coalesce(earlier.post_id, own.id) AS id,
+    SELECT line, coalesce(earlier.post_id, own.id, live.post_id) AS id,
            earlier.post_id >> {TIME_SHIFT} <> unix_ms AND earlier.post_id & {IMPORTED_BIT} <> 0
                OR posts.author_id <> incoming.author_id AS is_another_post
     FROM incoming
-        LEFT JOIN imported_posts earlier ON (source, earlier.old_id) = (:source, key)
-        LEFT JOIN post_index own ON (own.author_id, own.id) = (incoming.author_id, exported_id)
-        LEFT JOIN posts ON posts.id = earlier.post_id
-    WHERE earlier.post_id IS NOT NULL OR own.id IS NOT NULL
+        LEFT JOIN imported_posts earlier ON (earlier.source, earlier.old_id) = (:source, key)
+        LEFT JOIN imported_posts live
+            ON (live.source, live.old_id) = ('{DEFAULT_SOURCE}', external_id)
+        LEFT JOIN posts own ON (own.author_id, own.id) = (incoming.author_id, exported_id)
+        LEFT JOIN posts ON posts.id = coalesce(earlier.post_id, live.post_id)
+    WHERE coalesce(earlier.post_id, own.id, live.post_id) IS NOT NULL
+"""
+_STORED_PARENTS = existing_posts("""
+    SELECT reply_to FROM staged WHERE EXISTS (SELECT FROM groups) EXCEPT SELECT old_id FROM staged
+""")
+# A reply is in its parent's group. No `group_id` means a group that does not exist.
+_GROUPED = f"""
+    WITH RECURSIVE parents AS (
+        SELECT old_id, group_id FROM ({_STORED_PARENTS}) AS parent JOIN posts ON id = post_id
+    ), grouped AS (
+        SELECT line, staged.old_id, group_key, group_id
+        FROM staged LEFT JOIN named_groups USING (group_key)
+        WHERE group_key IS NOT NULL
+          AND NOT EXISTS (SELECT FROM staged AS parent WHERE parent.old_id = staged.reply_to)
+          AND NOT EXISTS (SELECT FROM parents WHERE parents.old_id = staged.reply_to)
+        UNION
+        SELECT line, staged.old_id, key, CASE WHEN deleted_at IS NULL THEN id END
+        FROM staged JOIN parents ON parents.old_id = reply_to JOIN groups ON id = group_id
+        UNION
+        SELECT reply.line, reply.old_id, grouped.group_key, group_id FROM grouped,
+            LATERAL (SELECT line, old_id FROM staged WHERE reply_to = grouped.old_id OFFSET 0) reply
+    ) SELECT DISTINCT ON (line) line, group_key, group_id FROM grouped ORDER BY line, group_id DESC
 """
 # Posts of one millisecond come after those of earlier imports, in the order of their old ids.
 _NUMBERED = f"""
@@ -115,9 +140,10 @@ _LINKED = f"""
 # Running a file again completes the links to posts that have arrived since.
 _RELINKED = f"""
     SELECT linked.*, gains_parent, coalesce(posts.reply_to_id, id) AS head
-    FROM linked JOIN posts USING (id), LATERAL (
+    FROM linked JOIN posts USING (id) LEFT JOIN grouped USING (line), LATERAL (
         SELECT CASE WHEN posts.reply_to_id IS NULL THEN linked.reply_to_id IS NOT NULL
-                    ELSE has_parent AND posts.reply_to_id = {_STAND_IN} END AS gains_parent
+                    ELSE has_parent AND posts.reply_to_id = {_STAND_IN} END
+               AND posts.group_id IS NOT DISTINCT FROM grouped.group_id AS gains_parent
     ) AS judged
     WHERE NOT is_new
       AND (gains_parent OR posts.quote_of_id IS NULL AND linked.quote_of_id IS NOT NULL)
@@ -147,6 +173,9 @@ _IN_CIRCLES = "SELECT line FROM new_replies EXCEPT SELECT line FROM threaded"
 _SKIPPED_REPOSTS = {
     "no such original": "repost_of_id IS NULL",
     "dated before the original": "repost_of_id > row.id",
+    "the original is in a group": """(
+        linked.repost_of_id IN (SELECT id FROM numbered JOIN grouped USING (line))
+        OR (SELECT group_id IS NOT NULL FROM posts WHERE id = linked.repost_of_id))""",
     # In an export the repost is older than the protection, and its followers still see it.
     "the original is protected": """linked.exported_id IS NULL
         AND EXISTS (SELECT FROM users WHERE users.id = original_author_id AND is_protected)""",
@@ -196,6 +225,7 @@ async def _number(work: Workspace, source: str) -> None:
         "incoming AS row USING known WHERE known.line = row.line AND is_another_post",
         is_bad=True,
     )
+    await _place_in_groups(work, source)
     await work.derive("numbered", _NUMBERED)
     if crowded := await work.first(
         f"SELECT line FROM numbered WHERE id >> {TIME_SHIFT} <> unix_ms AND is_new LIMIT 1"
@@ -204,6 +234,27 @@ async def _number(work: Workspace, source: str) -> None:
             f"Line {crowded.line}: more than {SEQUENCES_PER_MILLISECOND:,} posts have this very "
             "date. Export the dates with their time of day."
         )
+
+
+async def _place_in_groups(work: Workspace, source: str) -> None:
+    await match_groups(work)
+    await work.run("CREATE INDEX ON staged (reply_to) WHERE reply_to IS NOT NULL")
+    await work.derive("grouped", _GROUPED, source=source)
+    is_new = "NOT EXISTS (SELECT FROM known WHERE known.line = row.line)"
+    await work.skip(
+        NO_SUCH_GROUP,
+        f"""incoming AS row USING grouped
+            WHERE grouped.line = row.line AND group_id IS NULL AND {is_new}""",
+        value="group_key",
+        is_bad=True,
+    )
+    await work.skip(
+        "is not the group of the post that this answers",
+        f"""incoming AS row USING staged LEFT JOIN grouped USING (line) WHERE staged.line = row.line
+            AND staged.group_key <> coalesce(grouped.group_key, '') AND {is_new}""",
+        value="staged.group_key",
+        is_bad=True,
+    )
 
 
 async def _link(work: Workspace, source: str) -> None:

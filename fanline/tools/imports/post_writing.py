@@ -3,9 +3,11 @@
 from sqlalchemy import text
 
 from fanline.model.events import PostsImported
+from fanline.model.post_rules import DEFAULT_SOURCE
 from fanline.stores import event_log
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.tools.imports.accounts import lock_accounts
+from fanline.tools.imports.groups import hold_groups
 from fanline.tools.imports.references import add_to_counts, hold_posts
 from fanline.tools.imports.workspace import Workspace
 
@@ -19,22 +21,31 @@ _NEW_REPOSTS = """
 """
 _WRITES = (
     """INSERT INTO posts (id, author_id, text, media_json, metadata_json, reply_to_id,
-                          reply_to_author_id, quote_of_id, repost_of_id, mentions)
+                          reply_to_author_id, quote_of_id, repost_of_id, mentions, group_id,
+                          edited_at, hidden_by)
        SELECT numbered.id, numbered.author_id, text, media_json, metadata_json, reply_to_id,
               CASE WHEN reply_to_id IS NOT NULL THEN reply_to_author_id END,
-              quote_of_id, repost_of_id, mentions
+              quote_of_id, repost_of_id, mentions, group_id, edited_at, hidden_by
        FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
-           LEFT JOIN mentioning USING (line)
+           LEFT JOIN mentioning USING (line) LEFT JOIN grouped USING (line)
        WHERE numbered.is_new ORDER BY numbered.id""",
     """INSERT INTO post_index (author_id, id, is_reply)
        SELECT numbered.author_id, numbered.id, reply_to_id IS NOT NULL
-       FROM numbered LEFT JOIN linked USING (line) WHERE numbered.is_new ORDER BY 1, 2""",
+       FROM numbered LEFT JOIN linked USING (line) LEFT JOIN grouped USING (line)
+       WHERE numbered.is_new AND group_id IS NULL ORDER BY 1, 2""",
+    """INSERT INTO group_posts (group_id, is_reply, post_id, author_id)
+       SELECT group_id, reply_to_id IS NOT NULL, numbered.id, numbered.author_id
+       FROM numbered JOIN grouped USING (line) LEFT JOIN linked USING (line)
+       WHERE numbered.is_new ORDER BY 1, 2, 3""",
     """INSERT INTO post_tags (tag_id, post_id, author_id)
        SELECT unnest(tag_ids), numbered.id, numbered.author_id
        FROM numbered JOIN staged USING (line) LEFT JOIN linked USING (line)
-       WHERE numbered.is_new AND tag_ids IS NOT NULL AND reply_to_id IS NULL ORDER BY 1, 2""",
-    """INSERT INTO replies (post_id, parent_id, author_id, root_id)
-       SELECT id, parent_id, author_id, root_id FROM threaded ORDER BY id
+           LEFT JOIN grouped USING (line)
+       WHERE numbered.is_new AND tag_ids IS NOT NULL AND reply_to_id IS NULL AND group_id IS NULL
+       ORDER BY 1, 2""",
+    """INSERT INTO replies (post_id, parent_id, author_id, root_id, group_id)
+       SELECT id, parent_id, author_id, root_id, group_id
+       FROM threaded LEFT JOIN grouped USING (line) ORDER BY id
        ON CONFLICT (post_id) DO UPDATE SET parent_id = excluded.parent_id""",
     f"INSERT INTO reposts (original_id, author_id, post_id, original_author_id) {_NEW_REPOSTS}",
     """UPDATE posts SET quote_of_id = coalesce(posts.quote_of_id, relinked.quote_of_id),
@@ -46,14 +57,19 @@ _WRITES = (
     """UPDATE post_index SET is_reply = true FROM relinked
        WHERE gains_parent AND (post_index.author_id, post_index.id)
                             = (relinked.author_id, relinked.id)""",
+    """UPDATE group_posts SET is_reply = true FROM relinked
+       WHERE gains_parent AND (group_posts.author_id, post_id) = (relinked.author_id, id)""",
     """DELETE FROM post_tags USING relinked
        WHERE gains_parent AND (post_tags.author_id, post_id) = (relinked.author_id, relinked.id)""",
     """UPDATE replies SET root_id = threaded.root_id FROM threaded JOIN relinked USING (id)
        WHERE replies.root_id = threaded.head""",
 )
-_REMEMBER = """
+_REMEMBER = f"""
     INSERT INTO imported_posts (source, old_id, post_id)
-    SELECT :source, key, id FROM numbered WHERE is_new ORDER BY key
+    SELECT CAST(:source AS text), key, id FROM numbered WHERE is_new
+    UNION SELECT '{DEFAULT_SOURCE}', external_id, id FROM numbered
+          WHERE is_new AND external_id IS NOT NULL
+    ORDER BY 2
 """
 _POINTED_AT = """
     SELECT repost_of_id FROM linked WHERE is_new AND repost_of_id IS NOT NULL
@@ -77,7 +93,8 @@ _FOLLOW_DELETIONS = (
 )
 _COUNTS = (
     """UPDATE users SET post_count = post_count + count
-       FROM (SELECT author_id, count(*) FROM numbered WHERE is_new GROUP BY 1) AS added
+       FROM (SELECT author_id, count(*) FROM numbered LEFT JOIN grouped USING (line)
+             WHERE is_new AND group_id IS NULL GROUP BY 1) AS added
        WHERE users.id = author_id""",
     add_to_counts(
         "replies", "SELECT parent_id FROM threaded JOIN linked USING (id) WHERE has_parent"
@@ -92,6 +109,7 @@ async def write(work: Workspace, source: str) -> None:
         await work.run(statement)
     await work.run(_REMEMBER, source=source)
     await lock_accounts(work, "SELECT author_id FROM numbered WHERE is_new")
+    await hold_groups(work, "SELECT group_id FROM grouped JOIN numbered USING (line) WHERE is_new")
     await hold_posts(work, _POINTED_AT)
     for statement in (*_FOLLOW_DELETIONS, *_COUNTS):
         await work.run(statement)

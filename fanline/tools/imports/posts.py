@@ -1,9 +1,11 @@
 """Imports posts, replies, quotes and reposts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,7 +14,14 @@ from fanline.base.ids import UNIX_EPOCH, parse_post_id
 from fanline.base.text.mentions import handles_in
 from fanline.base.text.tags import tag_ids_in
 from fanline.base.validation import check_text, is_storable
-from fanline.model.post_rules import Media, check_media, check_not_empty, encode_media
+from fanline.model.post_rules import (
+    Media,
+    Moderator,
+    check_external_id,
+    check_media,
+    check_not_empty,
+    encode_media,
+)
 from fanline.settings.posts import MAX_MEDIA_PER_POST, MAX_POST_LENGTH
 from fanline.tools.imports import fields, post_plan, post_writing
 from fanline.tools.imports.importer import Importer
@@ -28,15 +37,43 @@ from fanline.tools.imports.workspace import Row, Workspace
 MAX_LONG_POST_CHARACTERS = 5000
 _MILLISECOND = timedelta(milliseconds=1)
 
+_MODERATORS = {each.name.lower(): each.value for each in Moderator}
+
+
+class _Staged(NamedTuple):
+    line: int
+    old_id: str | None
+    author: str | None = None
+    unix_ms: int | None = None
+    text: str | None = None
+    media_json: str | None = None
+    metadata_json: str | None = None
+    reply_to: str | None = None
+    reply_to_author: str | None = None
+    quote_of: str | None = None
+    repost_of: str | None = None
+    is_reply: bool | None = None
+    root: str | None = None
+    tag_ids: list[int] | None = None
+    mentioned: list[str] | None = None
+    meant: list[str] | None = None
+    group_key: str | None = None
+    edited_at: datetime | None = None
+    hidden_by: int | None = None
+    external_id: str | None = None
+
 
 class PostsImporter(Importer):
     staged_columns = """old_id text COLLATE "C", author text COLLATE "C", unix_ms bigint, text text,
         media_json text, metadata_json text, reply_to text COLLATE "C",
         reply_to_author text COLLATE "C", quote_of text COLLATE "C", repost_of text COLLATE "C",
-        is_reply boolean, root text COLLATE "C", tag_ids bigint[], mentioned text[], meant text[]"""
+        is_reply boolean, root text COLLATE "C", tag_ids bigint[], mentioned text[], meant text[],
+        group_key text COLLATE "C", edited_at timestamptz, hidden_by bigint,
+        external_id text COLLATE "C" """
     label = "coalesce(old_id, text)"
     tables = (
-        "users, posts, post_index, post_tags, replies, reposts, reaction_counts, imported_posts"
+        "users, posts, post_index, post_tags, replies, reposts, reaction_counts, imported_posts, "
+        "group_posts"
     )
     id_map = f"""
         SELECT old_id, {global_post_id("id")} FROM numbered
@@ -63,15 +100,20 @@ class PostsImporter(Importer):
             raise fields.BadRow("created_at", "is missing")
         old_id = fields.identifier(values, "id")
         start = (line, old_id, author, (created_at - UNIX_EPOCH) // _MILLISECOND)
+        group_key = fields.group_key(values, "group")
         if repost_of := fields.identifier(values, "repost_of"):
+            if group_key:
+                raise fields.BadRow("group", "is given for a repost, and groups have none")
             # Whatever text such a row has is a copy of the original's.
-            return *start, "", *[None] * 5, repost_of, *[None] * 5
+            return _Staged(*start, text="", repost_of=repost_of)
         text, media = fields.text(values, "text") or "", _media(values)
         metadata = fields.metadata(values)
         check_not_empty(text, media, metadata)
         self._check_size(text, media, is_exported=bool(parse_post_id(old_id or "")))
         reply_to, mentions = fields.identifier(values, "reply_to"), _mentions(values, text)
-        return (
+        if external_id := fields.text(values, "post_external_id"):
+            check_external_id(external_id)
+        return _Staged(
             *start,
             text,
             encode_media(media),
@@ -85,11 +127,27 @@ class PostsImporter(Importer):
             list(tag_ids_in(text)) or None,
             list(mentions) or None,
             list(mentions.values()) or None,
+            group_key,
+            fields.date(values, "edited_at", self.dates),
+            fields.choice(values, "hidden_by", _MODERATORS),
+            external_id or None,
         )
 
     def parse_withheld(self, line: int, values: Values) -> Row:
-        """Its id alone, so that the replies to it stay replies."""
-        return line, fields.identifier(values, "id"), *[None] * 14
+        """Only its place, so that the replies to it stay replies, and stay in its group."""
+        return _Staged(
+            line,
+            fields.identifier(values, "id"),
+            reply_to=fields.identifier(values, "reply_to"),
+            group_key=fields.group_key(values, "group"),
+        )
+
+    def parse_refused(self, line: int, values: Values) -> Row | None:
+        """If it names a group, the replies to it are bad rows too, and never public posts."""
+        with suppress(BadUserInput):
+            if fields.word(values, "group"):
+                return _Staged(line, fields.identifier(values, "id"), group_key="(a bad row's)")
+        return None
 
     def _check_size(self, text: str, media: list[Media], *, is_exported: bool) -> None:
         """What Fanline exported, it has accepted before, perhaps with other settings."""

@@ -138,6 +138,8 @@ def _parsed(importer: Importer, records: Iterator[Record], report: Report) -> It
                 yield row
         except BadUserInput as error:
             report.refuse(line, str(error))
+            if row := importer.parse_refused(line, values):
+                yield row
 
 
 async def _stage(work: Workspace, rows: Iterator[Row], progress: ImportProgress) -> None:

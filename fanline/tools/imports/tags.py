@@ -2,7 +2,7 @@
 
 from fanline.base.text.tags import read_tag, tag_id
 from fanline.tools.imports import fields
-from fanline.tools.imports.account_rows import AccountRowsImporter
+from fanline.tools.imports.account_rows import AccountRowsImporter, bump_versions
 from fanline.tools.imports.reading.columns import TAGS, Shape
 from fanline.tools.imports.reading.records import Values
 from fanline.tools.imports.report import quoted
@@ -36,7 +36,4 @@ class TagsImporter(AccountRowsImporter):
 
     async def apply(self, work: Workspace) -> None:
         await super().apply(work)
-        await work.run("""
-            UPDATE users SET relationship_version = relationship_version + 1
-            WHERE id IN (SELECT user_id FROM incoming)
-        """)
+        await bump_versions(work)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fanline.base.errors import CommandFailed
-from fanline.tools.imports.reading.marks import ANY_ROW, FOLLOW, POST, Mark
+from fanline.tools.imports.reading.marks import ANY_ROW, FOLLOW, MEMBER, POST, Mark
 
 _DATE = "date time timestamp created datetime inserted_at"
 _ONE_PERSON = " For one person's file, pass --as HANDLE."
 _AUTHOR = "user username handle screen_name account"
+_GROUP = "group_key group_id group_slug club channel community group_name"
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,10 @@ POSTS = Shape(
         "mentioned_accounts": "",
         "quote_of": "quote_of_id quoted_status_id",
         "repost_of": "repost_of_id reblog_of_id retweet_of retweeted_status_id",
+        "group": _GROUP,
+        "edited_at": "",
+        "hidden_by": "",
+        "post_external_id": "",
         "media": "media_urls media_url",
         "metadata": "",
     },
@@ -106,6 +111,31 @@ LIKES = Shape(
     required=(("user", "user_id"), ("post",)),
     order=("user", "post"),
     least_cells=2,
+)
+GROUPS = Shape(
+    names={
+        "key": "group group_key slug group_id id",
+        "access": "visibility privacy",
+        "is_closed": "closed is_private private",
+        "name": "title group_name",
+        "description": "about",
+        "metadata": "",
+    },
+    required=(("key",), ("access", "is_closed")),
+    order=("key", "access", "name"),
+    least_cells=2,
+)
+MEMBERS = Shape(
+    names={
+        "group": _GROUP,
+        **_account("user", f"member {_AUTHOR}"),
+        "role": "",
+        "is_admin": "admin",
+    },
+    required=(("group",), ("user", "user_id")),
+    order=("group", "user", "role"),
+    least_cells=2,
+    marks=MEMBER,
 )
 LISTS = Shape(
     names={

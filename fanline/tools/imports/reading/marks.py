@@ -30,6 +30,12 @@ FOLLOW = (
     | _flags("accepted approved", withheld_if=False)
     | _states(f"{_GONE} pending requested rejected declined blocked muted")
 )
+MEMBER = (
+    ANY_ROW
+    | _flags("pending left banned", withheld_if=True)
+    | _flags("accepted approved", withheld_if=False)
+    | _states(f"{_GONE} pending requested invited rejected declined left banned blocked")
+)
 POST = (
     ANY_ROW
     | _flags("private protected hidden draft", withheld_if=True)
