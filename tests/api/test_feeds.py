@@ -2,6 +2,7 @@
 
 import pytest
 
+from fanline.stores import housekeeping
 from tests.support.people import nodes, refusal
 
 MARKER = "query ($feed: FeedKey!) { viewer { readMarker(feed: $feed) { cursor unreadCount } } }"
@@ -224,6 +225,10 @@ async def test_erasure_leaves_no_handle_text_list_tag_or_marker(api):
     await gone.delete_account()
     await api.settle()
 
+    # Its handle is its external id too, which events need until they have expired.
+    assert await traces() == ["deleted_external_ids"]
+    await api.world.sql("UPDATE deleted_external_ids SET deleted_at = now() - interval '9 days'")
+    await housekeeping.prune(api.world.services.database, api.world.settings)
     assert await traces() == []
     assert [(each["id"], each["memberCount"]) for each in (await ann.get(LISTS))["lists"]] == [
         (kept, 1)

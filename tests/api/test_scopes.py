@@ -23,16 +23,16 @@ from tests.support.people import refusal
 SCHEMA = build_schema(Settings())._schema
 MUTATIONS = SCHEMA.mutation_type.fields
 CLAIMS = {
-    "POST": "createPost deletePost",
-    "REPLY": "createPost deletePost",
-    "REACT": "like unlike bookmark unbookmark repost undoRepost",
+    "POST": "createPost updatePost deletePost setPostHidden",
+    "REPLY": "createPost updatePost deletePost",
+    "REACT": "like unlike bookmark unbookmark repost undoRepost reportPost",
     "RELATE": "follow unfollow approveFollower removeFollower mute unmute block unblock "
     "followTag unfollowTag createList renameList deleteList addToList removeFromList "
     "joinGroup leaveGroup",
-    "GROUPS": "upsertGroup deleteGroup setGroupRole",
+    "GROUPS": "upsertGroup deleteGroup setGroupRole setPostHidden",
     "ACCOUNT": "changePassword updateProfile deleteAccount",
 }
-FOR_EVERY_TOKEN = {"signUp", "signIn", "signOut", "markRead"}
+FOR_EVERY_TOKEN = {"signUp", "signIn", "signOut", "markRead", "markNotificationsRead"}
 SIGN_UP = (
     'mutation { signUp(input: {handle: "ann", password: "long enough"}) { token user { id } } }'
 )

@@ -155,6 +155,17 @@ tests:
         exp_samples:
           - {labels: '{alertname="SearchIndexBehind"}', value: 1}
 
+  - name: The webhook receiver refuses an event
+    interval: 1m
+    input_series:
+      - {series: 'store_up{store="database"}', values: 1x20}
+      - {series: 'webhook_lag_seconds', values: 0+60x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="WebhooksBehind"}', value: 1}
+
   - name: The first internal error
     interval: 1m
     input_series:

@@ -131,7 +131,11 @@ TWEETS_CSV = """tweet_id,timestamp,text,retweeted_status_user_id,expanded_urls
         (UsersImporter, "handle\tbio\nada\ta\\\\b\n", r"line 2: bio has \\\\.*--escapes"),
         (PostsImporter, "ada\ta\\nb\t2024-03-14\n", r"line 1: text has \\n.*--no-escapes"),
         (PostsImporter, "ada hi 2024-03-14 09:30\n", "line 1: 4 cells for 3 columns"),
-        (PostsImporter, POSTS + '1,ada,"a\nb",2024-03-14\n2,ada,,2024-03-14', "line 4: text is"),
+        (
+            PostsImporter,
+            POSTS + '1,ada,"a\nb",2024-03-14\n2,ada,,2024-03-14',
+            "line 4: A post needs text",
+        ),
         (PostsImporter, POSTS + '1,ada,"open,2024-03-14\n', "line 2: a quote is misplaced"),
         (PostsImporter, POSTS + "1,ada,a\0b,2024-03-14", "line 2: text may not contain NUL"),
         (PostsImporter, POSTS + f"1,ada,{'a' * 281},2024-03-14", "not 281.*--long-posts"),

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import event
 
 from fanline.feeds.kinds import read_key
-from fanline.feeds.live.stream import Added, CaughtUp, Removed
+from fanline.feeds.live.stream import Added, CaughtUp, Changed, Removed
 from fanline.model.events import PostCreated, announcement_of
 from fanline.model.topics import topics_of_post
 from fanline.usecases.follows import follow
@@ -118,6 +118,8 @@ class Phone:
         told = []
         for change, self.position in self.stream.take(most):  # noqa: B020
             match change:
+                case Changed(post_id):
+                    told.append(("changed", post_id))
                 case Added(post_id):
                     self.posts.add(post_id)
                     told.append(("added", post_id))

@@ -8,6 +8,7 @@ import aiohttp
 
 from fanline.base.ids import MAX_ID
 from fanline.search import layout
+from fanline.stores import event_log
 from tests.support.deployment import together, until
 from tests.support.gateway import Gateway
 from tests.support.listener import Listener
@@ -143,3 +144,41 @@ async def test_an_old_import_run_again_adds_nothing(old, upgraded_settings, tmp_
 
     assert imported.returncode == 0, imported.stderr
     assert await old.world.sql("SELECT id FROM posts ORDER BY id") == before
+
+
+async def test_an_old_post_can_be_edited_hidden_bookmarked_and_liked_again(old):
+    ann, lee, post = old.people.ann, await old.person("lee"), old.posts.first
+    likers = "likeCount likers { edges { node { id } } }"
+    before = await lee.read_post(post, likers)
+    assert len(nodes(before["likers"])) == before["likeCount"] > 0
+
+    await lee.like(post)
+    await ann.on_post("bookmark", post)
+    await old.service.edit(post, text="Now by the #lake")
+
+    assert nodes((await lee.read_post(post, likers))["likers"]) == [
+        lee.id,
+        *nodes(before["likers"]),
+    ]
+    assert await feed(lee, "tag:lake") == await ann.bookmarks() == [post]
+    assert post not in await feed(lee, "tag:river")
+    await old.service.hide(post)
+    assert await lee.read_post(post) is None
+
+
+async def test_old_accounts_get_groups_notifications_and_events(old):
+    ann, lee = old.people.ann, await old.person("lee")
+    _, cursor = await old.service.events()
+    await ann.upsert_group("club", access="CLOSED")
+    await ann.set_role("club", lee)
+    post = await lee.post("@ann hello", groupKey="club")
+    await event_log.append_pending(old.world.services.database)
+    await old.world.dispatchers()["notifications"].run_all()
+
+    assert (await ann.home())[0] == post
+    assert (await ann.bell())[0] == ("MENTION", post, ["lee"], True)
+    events, _ = await old.service.events(cursor)
+    kinds = [
+        event["kind"] for event in events if lee.id == event["actor"]["id"] or event["groupKey"]
+    ]
+    assert kinds == ["GROUP_JOINED", "GROUP_JOINED", "POST_CREATED", "NOTIFIED"]

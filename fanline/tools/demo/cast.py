@@ -89,3 +89,41 @@ def follows() -> list[tuple[str, str]]:
             or (person.language == fan.language and number % (rank + 2) != 0)
         ]
     return [pair for pair in pairs if pair[::-1] not in BLOCKS]
+
+
+@dataclass(frozen=True)
+class Group:
+    key: str
+    name: str
+    description: str
+    is_closed: bool
+    members: list[str]
+    """The first is its admin."""
+    posts: list[tuple[str, str]]
+
+
+GROUPS = [
+    Group(
+        "stargazers",
+        "Stargazers 🔭",
+        "What is up tonight, and where to stand to see it. Anyone may join.",
+        is_closed=False,
+        members=["orbitdesk", "maya", "theo", "haruto"],
+        posts=[
+            ("orbitdesk", "Welcome. Tell us your town, and we will tell you what to look for."),
+            ("haruto", "東京でも木星はよく見えます。今夜は南の空です。"),
+            ("theo", "Saw four meteors and one very surprised owl."),
+        ],
+    ),
+    Group(
+        "book-club",
+        "Thursday book club",
+        "One book a month. Only members see what is said here.",
+        is_closed=True,
+        members=["maya", "nina", "priya", "seoyeon"],
+        posts=[
+            ("seoyeon", "이번 달 책은 절반쯤 읽었어요. 결말은 말하지 마세요!"),
+            ("nina", "@maya could I read the first chapter of my draft on Thursday?"),
+        ],
+    ),
+]

@@ -23,8 +23,12 @@ from fanline.tools.imports.users import UsersImporter
 from fanline.tools.local.community import PASSWORD, SIGN_IN_HANDLES
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.follows import follow
+from fanline.usecases.groups import GroupChanges, upsert_group
+from fanline.usecases.likes import like
+from fanline.usecases.memberships import set_role
 from fanline.usecases.mutes_and_blocks import block, mute
 from fanline.usecases.passwords import hash_password
+from fanline.usecases.posting import Draft, create_post
 from fanline.usecases.transactions import transaction
 
 # It starts each demo account's external id, which tells them from real people with those handles.
@@ -44,6 +48,7 @@ async def seed(services: Services) -> dict[str, int]:
         await _import_community(services)
         ids, _ = await _find_accounts(services)
         await _add_relationships(services, ids)
+        await _add_groups(services, ids)
     password_hash = await hash_password(services.settings, PASSWORD)
     async with transaction(services) as tx:
         sign_ins = [ids[handle] for handle in SIGN_IN_HANDLES]
@@ -101,3 +106,22 @@ async def _add_relationships(services: Services, ids: dict[str, int]) -> None:
         await mute(services, ids[handle], ids[target])
     for handle, target in cast.BLOCKS:
         await block(services, ids[handle], ids[target])
+
+
+async def _add_groups(services: Services, ids: dict[str, int]) -> None:
+    """Not imported, since an import notifies nobody, and these are to ring the members' bells."""
+    for group in cast.GROUPS:
+        about: GroupChanges = {
+            "name": group.name,
+            "description": group.description,
+            "is_closed": group.is_closed,
+        }
+        await upsert_group(services, None, group.key, about, may_create=True)
+        admin, *others = members = [ids[handle] for handle in group.members]
+        for member in members:
+            await set_role(services, None, group.key, member, is_admin=member == admin)
+        for number, (handle, words) in enumerate(group.posts):
+            draft = Draft(words, group_key=group.key, idempotency_key=f"{group.key}/{number}")
+            post_id = await create_post(services, ids[handle], draft)
+            for fan in others:
+                await like(services, fan, post_id)

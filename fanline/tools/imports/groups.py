@@ -77,7 +77,7 @@ class GroupsImporter(Importer):
         )
         await work.skip(
             "is open here, but closed in another row",
-            "incoming AS row WHERE key IN (SELECT key FROM staged WHERE is_closed) AND NOT is_closed",
+            "incoming AS row WHERE (key, NOT is_closed) IN (SELECT key, is_closed FROM staged)",
             is_bad=True,
         )
         await work.skip_duplicates("incoming", "key")
