@@ -17,7 +17,7 @@ from benchmarks.plan import Plan
 from benchmarks.queries import WEB_PAGE
 from benchmarks.stack import Stack, say
 from fanline.base.errors import CommandFailed
-from fanline.feeds.lists import read_home_list
+from fanline.feeds.kinds.home import read_home_list
 from fanline.stores.cache import keys
 from fanline.tools.local.child import Child
 from tests.support.deployment import redis_command

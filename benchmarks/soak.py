@@ -1,4 +1,4 @@
-"""Mixed load at a fixed rate, with a random fault every few seconds, then an audit.
+"""Mixed load at a fixed rate, with abuses and a random fault every few seconds, then an audit.
 
     python -m benchmarks.soak [--minutes 10] [--seed 1] [--no-search]
 
@@ -16,14 +16,19 @@ from contextlib import suppress
 
 import psutil
 
+from benchmarks.soak_abuses import Abuses
+from fanline.base.tasks import in_background
 from fanline.tools.local.opensearch import OpenSearchServer
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together
+from tests.support.gateway import NO_CONNECTION
 from tests.support.people import Refused
+from tests.support.receiver import SECRET, receiving
 
 PEOPLE, LISTENERS = 40, 10
 OUTAGE_SECONDS = (1, 6)
 CALM_SECONDS = (4, 12)
+OUTAGE_CODES = {"SERVICE_UNAVAILABLE", "SEARCH_UNAVAILABLE", NO_CONNECTION}
 SEARCH = '{ searchPosts(query: "黒猫", first: 5) { edges { node { id } } } }'
 
 
@@ -40,8 +45,8 @@ def outage(child, fail, recover):
 def faults_of(deployment, search):
     """Each fault's name, how it starts and how it ends.
 
-    The second API process and the second worker are never killed, so their memory has the whole
-    run in which to grow. Starting a process again stands in for a supervisor.
+    The second API process and the second worker are killed only at the end, so their memory has
+    the whole run in which to grow. Starting a process again stands in for a supervisor.
     """
     cache = deployment.cache
 
@@ -112,27 +117,60 @@ async def keep_searching(person):
         await asyncio.sleep(1)
 
 
+async def keep_reading_events(backend, heard):
+    """As an application would: only the cursor survives an error."""
+    cursor = None
+    while True:
+        events, cursor = await backend.events(cursor)
+        heard += events
+        await asyncio.sleep(0.5)
+
+
 async def soak(options):
-    async with stores() as deployment:
+    async with stores() as deployment, receiving() as receiver:
         search = None
         if options.search:
             search = deployment.own(OpenSearchServer(deployment.folder / "opensearch"))
             await together(search.start)
             deployment.settings["opensearch_url"] = search.url
         await deployment.start_parts(
-            apis=2, workers=2, cache_timeout_seconds=1, celebrity_threshold=12, timeline_cap=200
+            apis=2,
+            workers=2,
+            cache_timeout_seconds=1,
+            celebrity_threshold=12,
+            timeline_cap=200,
+            rate_limits="off,request.account=1200/1m",
+            webhook_url=receiver.url,
+            webhook_secret=SECRET,
         )
         async with crowd_of(deployment, PEOPLE, LISTENERS, options.seed) as crowd:
-            memory = []
-            async with crowd.busy(options.rate), asyncio.TaskGroup() as tasks:
-                side_tasks = [tasks.create_task(record_memory(deployment, memory))]
-                if search:
-                    side_tasks.append(tasks.create_task(keep_searching(crowd.people[0])))
-                faults = faults_of(deployment, search)
-                caused = await cause_faults(faults, options.minutes * 60, options.seed)
-                for task in side_tasks:
-                    task.cancel()
-            return {"faults": caused, **await audit(crowd), "resident_megabytes": memory}
+            abuses, memory, heard = Abuses(crowd), [], []
+            await abuses.prepare()
+            async with in_background(keep_reading_events(crowd.backend, heard)):
+                async with crowd.busy(options.rate):
+                    side_tasks = [record_memory(deployment, memory), abuses.keep_abusing()]
+                    side_tasks += [keep_searching(crowd.people[0])] if search else []
+                    async with in_background(*side_tasks):
+                        faults = faults_of(deployment, search)
+                        caused = await cause_faults(faults, options.minutes * 60, options.seed)
+                    await together(*(part.kill for part in deployment.parts))
+                    await together(*(part.start for part in deployment.parts))
+                    await crowd.progress()
+                report = await audit(crowd)
+            called = [message["data"] for message in receiver.accepted.values()]
+            report["failures"] |= {
+                "changes_wrong_in_events": crowd.ledger.unheard(heard),
+                "changes_wrong_in_webhooks": crowd.ledger.unheard(called),
+            }
+            return {
+                "faults": caused,
+                "abuses": abuses.done,
+                "abusers_errors_by_code": abuses.gateway.errors,
+                "events_read": len(heard),
+                "webhooks_accepted": len(called),
+                **report,
+                "resident_megabytes": memory,
+            }
 
 
 async def audit(crowd):
@@ -151,6 +189,8 @@ async def audit(crowd):
             "writes_lost": findings.lost,
             "posts_repeated_or_undeleted": findings.extra,
             "wrong_timelines": findings.wrong_timelines,
+            "wrong_bells": list(map(repr, findings.wrong_bells)),
+            "ordinary_requests_refused": list(crowd.gateway.errors.keys() - OUTAGE_CODES),
             "posts_wrong_in_streams": await crowd.streams_behind(),
             "verify": [verified.stdout + verified.stderr] if verified.returncode else [],
             "parked_entries": [

@@ -1,4 +1,4 @@
-"""The example backend, run as its docstring says, against a real server."""
+"""The example backends, run as the manual says, against real servers."""
 
 import os
 import sys
@@ -11,20 +11,21 @@ from fanline.tools.local.ports import free_port
 from tests.support.processes import serve
 from tests.support.world import SERVICE_KEY
 
-BACKEND = Path(__file__).parents[2] / "examples" / "own_users" / "backend.py"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 class Backend(Child):
-    def __init__(self, log, port, fanline_url):
+    def __init__(self, log, port, fanline_url, program="own_users/backend.py", **variables):
         super().__init__(log)
-        self.variables = {
+        self.program = EXAMPLES / program
+        self.variables = variables | {
             "PORT": str(port),
             "FANLINE_URL": fanline_url,
             "FANLINE_SERVICE_KEY": SERVICE_KEY,
         }
 
     def command(self):
-        return [sys.executable, str(BACKEND)]
+        return [sys.executable, str(self.program)]
 
     def spawn_options(self):
         return {"env": os.environ | self.variables}

@@ -88,7 +88,7 @@ class Walk:
                 )
 
     def leaves(self, kind):
-        return " ".join(
+        return "__typename " + " ".join(
             name for name, field in kind.fields.items() if is_leaf_type(get_named_type(field.type))
         )
 

@@ -22,6 +22,7 @@ class Crowd:
     def __init__(self, deployment, gateway, seed):
         self.deployment = deployment
         self.gateway = gateway
+        self.backend = Client(gateway, deployment.settings["service_key"][0])
         self.ledger = Ledger()
         self.people, self.listeners = [], []
         self.done = Counter()
@@ -33,8 +34,7 @@ class Crowd:
         self._tasks = []
 
     async def newcomer(self):
-        backend = Client(self.gateway, self.deployment.settings["service_key"][0])
-        handle = f"p{secrets.token_hex(6)}"
+        backend, handle = self.backend, f"p{secrets.token_hex(6)}"
         made = await backend.get(_UPSERT, input={"externalId": handle, "handle": handle})
         session = await backend.get(_SESSION, id=made["user"]["id"])
         return Person(self.gateway, session["token"], made["user"]["id"], handle)
@@ -44,10 +44,14 @@ class Crowd:
         key = secrets.token_hex(8)
         post_id = await person.post(f"soak {key} 黒猫", idempotencyKey=key, replyToId=parent_id)
         self.ledger.posts[post_id] = (person.id, parent_author)
+        self.ledger.changes["POST_CREATED", person.id, post_id] += 1
         return post_id
 
     async def follow(self, person, other):
         await person.follow(other)
+        self.ledger.changes["FOLLOWED", person.id, other.id] += (
+            other.id not in self.ledger.following[person.id]
+        )
         self.ledger.following[person.id].add(other.id)
 
     @asynccontextmanager
@@ -125,6 +129,7 @@ class Crowd:
             liked, _ = choose(self._lasting_posts)
             await person.like(liked)
             self.ledger.likes[liked].add(person.id)
+            self.ledger.changes["LIKED", person.id, liked] = 1
         elif kind in ("delete", "doomed") and person.id in self._doomed_posts:
             await self._delete(person, self._doomed_posts.pop(person.id))
         elif kind == "follow" and not is_listening:
@@ -132,6 +137,7 @@ class Crowd:
             if other.id in self.ledger.following[person.id]:
                 await person.unfollow(other)
                 self.ledger.following[person.id].remove(other.id)
+                self.ledger.changes["UNFOLLOWED", person.id, other.id] += 1
             else:
                 await self.follow(person, other)
         elif kind in ("delete", "doomed"):
@@ -151,6 +157,7 @@ class Crowd:
                 raise
             self.gateway.errors -= Counter(NOT_FOUND=1)
         del self.ledger.posts[post_id]
+        self.ledger.changes["POST_DELETED", person.id, post_id] += 1
 
     async def _gather(self, size, listeners):
         self.people = [await self.newcomer() for _ in range(size)]

@@ -148,9 +148,9 @@ async def test_an_old_import_run_again_adds_nothing(old, upgraded_settings, tmp_
 
 async def test_an_old_post_can_be_edited_hidden_bookmarked_and_liked_again(old):
     ann, lee, post = old.people.ann, await old.person("lee"), old.posts.first
-    likers = "likeCount likers { edges { node { id } } }"
+    likers = "likers { edges { node { id } } }"
     before = await lee.read_post(post, likers)
-    assert len(nodes(before["likers"])) == before["likeCount"] > 0
+    assert len(nodes(before["likers"])) == 2
 
     await lee.like(post)
     await ann.on_post("bookmark", post)
