@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import fairness, reading, writing
+from benchmarks import fairness, features, reading, throughput, writing
 from benchmarks.dataset import Dataset, read_edges
 from benchmarks.plan import QUICK_DATASET, QUICK_PLAN, Plan
 from benchmarks.report import describe, print_tables
@@ -21,9 +21,16 @@ from fanline.server.serving import raise_open_file_limit
 SECTIONS = {
     "pages": reading.warm_pages,
     "web": reading.web_page,
+    "feeds": reading.other_feeds,
+    "unseen": reading.unseen_pages,
     "cold": reading.cold_pages,
     "memory": reading.memory,
     "growth": reading.growth,
+    "posts": throughput.posts,
+    "crowds": throughput.crowds,
+    "groups": features.group_size,
+    "bell": features.bell,
+    "webhooks": features.webhooks,
     "fanout": writing.fan_out,
     "posting": writing.create_posts,
     "strategies": writing.strategies,
@@ -37,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--edges", type=Path, help="`follower followee` on each line, perhaps gzipped")
     add("--texts", type=Path, nargs="+", default=[], help="files with one text on each line")
     add("--only", nargs="+", choices=SECTIONS, metavar="SECTION", help=", ".join(SECTIONS))
+    add("--release", type=Path, help="a checkout of release 1, with its .venv, to compare with")
     add("--quick", action="store_true", help="a tiny scale without PostGraphile, to try it out")
     add("--data-dir", type=Path, default=Path("build/bench/data"), help="kept for the next run")
     add("--output", type=Path, default=Path("build/bench"), help="for results.json and the plots")
@@ -62,6 +70,7 @@ async def run(arguments: argparse.Namespace) -> reading.Figures:
         plan = replace(plan, viewers=plan.viewers[:accounts])
         sections = [name for name in sections if name != "growth"]
     async with open_stack(arguments.data_dir.resolve()) as stack:
+        stack.release = arguments.release
         await stack.use(dataset)
         results = {"setting": await describe(stack, plan)}
         for name in sections:

@@ -10,7 +10,7 @@ from functools import partial
 
 import aiohttp
 
-from benchmarks.dataset import Dataset, load
+from benchmarks.dataset import Dataset, load, upgrade
 from benchmarks.drivers import for_each
 from benchmarks.queries import PLAIN_PAGE, WEB_PAGE
 from benchmarks.reading import cpu_seconds
@@ -99,7 +99,10 @@ async def measure(deployment, session):
 
 async def main():
     async with stores({"fsync": "on"}) as deployment, aiohttp.ClientSession() as session:
-        await load(deployment.postgres.url, DATASET)
+        await deployment.sql("CREATE DATABASE loaded")
+        deployment.use_database(url := deployment.postgres.url_of("loaded"))
+        await load(url, DATASET)
+        await upgrade(url)
         defaults = ("celebrity_threshold", "timeline_cap", "metrics_report_seconds")
         await deployment.start_parts(
             apis=2,

@@ -15,13 +15,23 @@ from redis.asyncio import Redis
 
 from benchmarks.drivers import Client, Request, client_of, for_each, request
 from benchmarks.peers.textbook import Store
-from benchmarks.queries import CREATE_POST, NEW_TEXT, PLAIN_PAGE, POST_FIELDS
+from benchmarks.queries import (
+    CREATE_POST,
+    NEW_TEXT,
+    PLAIN_PAGE,
+    POST_FIELDS,
+    WEB_PAGE,
+    as_apollo_sends,
+    web_operation,
+)
 from benchmarks.stack import Stack
 from fanline.tools.local.child import Child
 from fanline.tools.local.parts import Api, Part
 from fanline.tools.local.ports import free_port, is_listening
 from fanline.tools.local.programs import Package, fetch
-from tests.support.deployment import together
+from tests.support.deployment import together, until
+from tests.support.processes import environment_of
+from tests.upgrade.release import released_api, released_part
 
 POSTGRAPHILE = Path(__file__).parent / "peers" / "postgraphile"
 
@@ -58,18 +68,25 @@ class Fanline:
     reader: Client
     writer: Client
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: Stack, **settings: object) -> None:
         self.stack = stack
+        self._environment = stack.environment | environment_of(settings)
         self._authors = range(1, stack.dataset.accounts + 1)
         self._cleanup = AsyncExitStack()
 
     async def processes(self) -> list[Child]:
         """The first serves pages, and the last server takes posts."""
-        environment, log = self.stack.environment, self.stack.log
+        environment, log = self._environment, self.stack.log
         return [Api(environment, log("serve")), Part(["worker"], environment, log("worker"))]
 
     def page(self, viewer: int) -> Request:
         return request(viewer, PLAIN_PAGE)
+
+    def web_page(self, viewer: int) -> Request:
+        return request(viewer, WEB_PAGE, first=20)
+
+    async def drained(self) -> None:
+        await self.stack.drained(seconds=600)
 
     def post(self, author: int) -> Request:
         return request(author, CREATE_POST, text=NEW_TEXT)
@@ -113,12 +130,36 @@ class Fanline:
         await self._cleanup.aclose()
 
 
-class Limit(Fanline):
-    name = "The limit"
+class Release(Fanline):
+    name = "Release 1"
 
     async def processes(self) -> list[Child]:
-        limit = Peer(self.stack, "limit", sys.executable, "-m", "benchmarks.peers.limit")
-        return [limit, *await super().processes()]
+        checkout, log = self.stack.release, self.stack.log
+        self._web_page = as_apollo_sends(web_operation("HomeTimeline", checkout))
+        environment = self.stack.release_environment
+        return [
+            released_api(checkout, environment, log("release-serve")),
+            released_part(checkout, ["worker"], environment, log("release-worker")),
+        ]
+
+    def web_page(self, viewer: int) -> Request:
+        return request(viewer, self._web_page, first=20)
+
+    async def drained(self) -> None:
+        database = await asyncpg.connect(self.stack.release_environment["FANLINE_DATABASE_URL"])
+        unfinished = "SELECT 1 FROM outbox WHERE finished_at IS NULL AND parked_at IS NULL LIMIT 1"
+
+        async def is_empty() -> bool:
+            return not await database.fetch(unfinished)
+
+        try:
+            await until(is_empty, "the release's outbox", 600)
+        finally:
+            await database.close()
+
+
+def ours_and_release(stack: Stack) -> list[type[Fanline]]:
+    return [Fanline, Release] if stack.release else [Fanline]
 
 
 class Textbook(Fanline):

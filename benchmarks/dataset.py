@@ -1,4 +1,4 @@
-"""The data that every contender serves, written straight into Fanline's tables.
+"""The data that every contender serves, written straight into the tables of release 1.
 
 Account ids run: the active accounts, who follow and post; a dormant crowd, who only follow the
 probes; the probes, authors with 10, 100, 1,000… followers; and readers for cold pages.
@@ -24,7 +24,7 @@ from fanline.stores.services import open_database
 HISTORY = timedelta(days=30)
 COLD_READERS = 50
 """For each number of follows."""
-_TABLES = ("users", "follows", "post_index", "replies", "reposts", "likes", "reaction_counts")
+_TABLES = ("users", "follows", "post_index", "replies", "reposts", "likes", "post_counts")
 _TEXTS = [
     "Took the long way home along the river, and for once the light was worth the detour.",
     "Release notes are up: fewer settings, faster start. https://example.com/notes #shipping",
@@ -84,7 +84,7 @@ def read_edges(path: Path) -> Iterator[tuple[str, str]]:
 async def load(url: str, dataset: Dataset) -> None:
     now = datetime.now(UTC)
     async with open_database(Settings(database_url=url)) as database:
-        await migrate(database)
+        await migrate(database, up_to="0003")
         await ensure_partitions(database, (now - HISTORY, now - HISTORY / 2, now))
         await make_partitions_ahead(database)
     connection = await asyncpg.connect(url, server_settings={"work_mem": "256MB", "jit": "off"})
@@ -94,8 +94,19 @@ async def load(url: str, dataset: Dataset) -> None:
             await _load_edges(connection, dataset)
             await _load_posts(connection, dataset)
             await connection.execute(_accounts(dataset))
+        await connection.execute("ALTER TABLE fanline_version RENAME TO alembic_version")
+        await connection.execute("ALTER INDEX fanline_version_pkc RENAME TO alembic_version_pkc")
         await connection.execute("VACUUM (FREEZE, ANALYZE)")
-        await connection.execute("CHECKPOINT")
+    finally:
+        await connection.close()
+
+
+async def upgrade(url: str) -> None:
+    async with open_database(Settings(database_url=url)) as database:
+        await migrate(database)
+    connection = await asyncpg.connect(url)
+    try:
+        await connection.execute("VACUUM (FREEZE, ANALYZE)")
     finally:
         await connection.close()
 
@@ -192,7 +203,7 @@ async def _load_posts(connection: asyncpg.Connection, dataset: Dataset) -> None:
             FROM posts repost JOIN posts original ON original.id = repost.repost_of_id;
         INSERT INTO likes SELECT id, 1 + floor(random() * {dataset.accounts}) FROM posts
             WHERE repost_of_id ISNULL AND random() < 0.4;
-        INSERT INTO reaction_counts SELECT id, sum(likes), sum(replies), sum(reposts) FROM (
+        INSERT INTO post_counts SELECT id, sum(likes), sum(replies), sum(reposts) FROM (
             SELECT post_id, 1, 0, 0 FROM likes UNION ALL SELECT parent_id, 0, 1, 0 FROM replies
             UNION ALL SELECT original_id, 0, 0, 1 FROM reposts
         ) AS reaction (id, likes, replies, reposts) GROUP BY id ORDER BY id""")

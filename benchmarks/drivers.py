@@ -81,7 +81,9 @@ async def client_of(url: str, forwarded_for: str = "") -> AsyncIterator[Client]:
         yield Client(http, url)
 
 
-async def for_each(items: Iterable[Item], action: Callable[[Item], Awaitable[object]]) -> None:
+async def for_each(
+    items: Iterable[Item], action: Callable[[Item], Awaitable[object]], lanes: int = 8
+) -> None:
     """A few at a time."""
     remaining = iter(items)
 
@@ -89,7 +91,7 @@ async def for_each(items: Iterable[Item], action: Callable[[Item], Awaitable[obj
         for item in remaining:
             await action(item)
 
-    await asyncio.gather(*(lane() for _ in range(8)))
+    await asyncio.gather(*(lane() for _ in range(lanes)))
 
 
 async def timed(work: Awaitable[object]) -> float:

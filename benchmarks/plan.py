@@ -19,6 +19,13 @@ class Plan:
     samples: int = 300
     """For a percentile of requests sent one at a time."""
     warm_followers: int = 10_000
+    tenth_of_memory: int = 3_000_000
+    """Of the bytes that a process needs to keep all that the viewers' pages show."""
+    sustained_seconds: int = 60
+    crowd: int = 10_000
+    """How many like one post, and follow one account."""
+    large_group: int = 1_000_000
+    many_likes: int = 100_000
     postgraphile: bool = True
     window_seconds: float = 60
     """Of the default limit on requests."""
@@ -32,6 +39,10 @@ QUICK_PLAN = Plan(
     common_rate=30,
     samples=5,
     warm_followers=100,
+    sustained_seconds=1,
+    crowd=100,
+    large_group=1000,
+    many_likes=1000,
     postgraphile=False,
     window_seconds=1,
 )

@@ -17,6 +17,10 @@ from graphql import (
 POST_FIELDS = "id text createdAt author { id handle displayName avatarUrl }"
 PLAIN_PAGE = f"""{{ homeTimeline(first: 20) {{
     edges {{ node {{ {POST_FIELDS} }} }} pageInfo {{ hasNextPage endCursor }} }} }}"""
+FEED_PAGE = f"""query ($feed: FeedKey!) {{ timeline(feed: $feed, first: 20) {{
+    edges {{ node {{ {POST_FIELDS} }} }} pageInfo {{ hasNextPage endCursor }} }} }}"""
+LIKE = "mutation ($id: ID!) { like(postId: $id) { post { id likeCount viewerHasLiked } } }"
+FOLLOW = "mutation ($id: ID!) { follow(userId: $id) { user { id followerCount } } }"
 CREATE_POST = "mutation ($text: String!) { createPost(input: {text: $text}) { post { id } } }"
 NEW_TEXT = "Written while the benchmark ran, with a #tag and a few words of 日本語."
 
@@ -29,12 +33,16 @@ class _AddTypename(Visitor):
         return SelectionSetNode(selections=(*node.selections, typename))
 
 
-def web_operation(name: str) -> str:
+def web_operation(name: str, checkout: Path = Path(__file__).parents[1]) -> str:
     """One of the web client's, with its fragments."""
-    folder = Path(__file__).parents[1] / "frontend_demo" / "src" / "operations"
+    folder = checkout / "frontend_demo" / "src" / "operations"
     document = parse("\n".join(path.read_text() for path in sorted(folder.glob("*.graphql"))))
     return print_ast(separate_operations(document)[name])
 
 
-WEB_PAGE = print_ast(visit(parse(web_operation("HomeTimeline")), _AddTypename()))
-"""As Apollo sends it, with `__typename` in every selection."""
+def as_apollo_sends(document: str) -> str:
+    """With `__typename` in every selection."""
+    return print_ast(visit(parse(document), _AddTypename()))
+
+
+WEB_PAGE = as_apollo_sends(web_operation("HomeTimeline"))

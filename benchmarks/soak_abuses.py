@@ -29,7 +29,8 @@ _ADD_POSTS = """
 """
 _ADD_REPOSTERS = """
     WITH fan AS (
-        INSERT INTO users (handle) SELECT 'reposter' || n FROM generate_series(1, 5000) n RETURNING id
+        INSERT INTO users (handle) SELECT 'reposter' || n FROM generate_series(1, 5000) n
+        RETURNING id
     ), followed AS (INSERT INTO follows SELECT $1, id FROM fan), repost AS (
         INSERT INTO posts (id, author_id, text, repost_of_id)
         SELECT next_post_id(true), id, '', $2 FROM fan RETURNING id, author_id
@@ -39,8 +40,8 @@ _ADD_REPOSTERS = """
 _ANNOUNCE_REPOSTS = """
     INSERT INTO pending_events (kind, account_id, body)
     SELECT 'PostCreated', author_id, jsonb_build_object(
-        'kind', 'PostCreated', 'account_id', author_id, 'post_id', post_id, 'repost_of_id', $1::bigint,
-        'topics', ARRAY['author:' || author_id])
+        'kind', 'PostCreated', 'account_id', author_id, 'post_id', post_id,
+        'repost_of_id', $1::bigint, 'topics', ARRAY['author:' || author_id])
     FROM reposts WHERE original_id = $1 ORDER BY post_id LIMIT 900
 """
 _NESTED = """query ($id: ID!) { node(id: $id) { ... on User { posts(first: 100) { edges { node {

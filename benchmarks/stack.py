@@ -8,8 +8,8 @@ from pathlib import Path
 
 import asyncpg
 
-from benchmarks.dataset import Dataset, load
-from benchmarks.queries import NEW_TEXT
+from benchmarks.dataset import Dataset, load, upgrade
+from fanline.migrations import versions
 from fanline.settings import Settings
 from fanline.stores.services import Services, open_services
 from fanline.tools.local.folder import hold_folder
@@ -26,13 +26,6 @@ POSTGRES_CONFIG = {
     "max_wal_senders": 0,
     "jit": "off",
 }
-# A run makes no reposts, so the last of them is about where the loaded posts end.
-_FORGET_NEW_POSTS = """
-    WITH gone AS (
-        DELETE FROM posts WHERE id > (SELECT max(post_id) FROM reposts) AND text = $1
-        RETURNING author_id, id
-    ) DELETE FROM post_index WHERE (author_id, id) IN (SELECT * FROM gone)
-"""
 THRESHOLDS = {"hybrid": Settings.model_fields["celebrity_threshold"].default}
 THRESHOLDS |= {"push": 10**12, "pull": 0}
 
@@ -45,6 +38,8 @@ class Stack(Deployment):
     """Fanline has its defaults, but for a rate limit that is counted and never reached."""
 
     dataset: Dataset
+    release: Path | None = None
+    """A checkout of release 1, installed."""
 
     def __init__(self, folder: Path, cleanup: ExitStack, password: str) -> None:
         super().__init__(folder, cleanup, POSTGRES_CONFIG)
@@ -78,31 +73,43 @@ class Stack(Deployment):
         return open_services(Settings(**self.settings))
 
     async def use(self, dataset: Dataset) -> None:
-        """Loads the dataset, unless an earlier run has."""
+        """Loads the dataset and upgrades a copy, unless an earlier run has."""
         self.dataset = dataset
-        name = "bench_" + hashlib.sha256(repr(dataset).encode()).hexdigest()[:12]
-        self.use_database(self.postgres.url)
-        if not await self.sql("SELECT FROM pg_database WHERE datname = $1", name):
-            say(f"Loading {dataset.accounts:,} active accounts and {dataset.posts:,} posts")
-            await self.sql("DROP DATABASE IF EXISTS draft")
-            await self.sql("CREATE DATABASE draft")
-            await load(self.postgres.url_of("draft"), dataset)
-            await self.sql(f"ALTER DATABASE draft RENAME TO {name}")
-        self.use_database(self.postgres.url_of(name))
+        self._loaded = "bench_" + hashlib.sha256(repr(dataset).encode()).hexdigest()[:12]
+        revisions = len(list(Path(versions.__file__).parent.glob("r*.py")))
+        self._upgraded = f"{self._loaded}_{revisions}"
+        for name, source in ((self._loaded, "template0"), (self._upgraded, self._loaded)):
+            self.use_database(self.postgres.url)
+            if not await self.sql("SELECT FROM pg_database WHERE datname = $1", name):
+                say(f"Preparing {dataset.accounts:,} active accounts and {dataset.posts:,} posts")
+                url = await self._copy(source, "draft")
+                await (load(url, dataset) if name == self._loaded else upgrade(url))
+                await self.sql(f"ALTER DATABASE draft RENAME TO {name}")
         await self.start_afresh("hybrid")
 
     async def start_afresh(self, strategy: str) -> None:
         """The data as loaded, empty caches, and authors where a worker would put them."""
         threshold = self.settings["celebrity_threshold"] = THRESHOLDS[strategy]
         wanted = f"CASE WHEN follower_count >= {max(threshold, 1)} THEN 'pull' ELSE 'push' END"
-        await self.sql(f"UPDATE users SET delivery = {wanted} WHERE delivery <> {wanted}")
-        await self.sql(_FORGET_NEW_POSTS, NEW_TEXT)
-        await self.sql("TRUNCATE pending_events, events, event_topics, batches")
-        await self.sql("TRUNCATE recent_hashtags, trend_authors, trends")
-        await self.sql("UPDATE consumers SET claimed = (SELECT head FROM log_state)")
-        await self.sql("VACUUM users, post_index")
+        for source in (self._loaded, self._upgraded) if self.release else (self._upgraded,):
+            self.use_database(await self._copy(source, f"{source}_run"))
+            await self.sql(f"UPDATE users SET delivery = {wanted} WHERE delivery <> {wanted}")
+            await self.sql("VACUUM users")
         for server in (self.cache, self.queue, self.textbook_redis):
             redis_command(server, "FLUSHALL")
+
+    @property
+    def release_environment(self) -> dict[str, str]:
+        """Its own copy of the data, and its own database in each Redis."""
+        own = {"database_url": self.postgres.url_of(f"{self._loaded}_run")}
+        own |= {"cache_url": f"{self.cache.url}/9", "queue_url": f"{self.queue.url}/9"}
+        return environment_of(self.settings | own)
+
+    async def _copy(self, source: str, name: str) -> str:
+        self.use_database(self.postgres.url)
+        await self.sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        await self.sql(f"CREATE DATABASE {name} TEMPLATE {source} STRATEGY FILE_COPY")
+        return self.postgres.url_of(name)
 
 
 @asynccontextmanager

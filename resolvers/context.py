@@ -7,6 +7,7 @@ from fanline.base.scopes import Scope, missing_scope
 from fanline.edge.limits.connections import ConnectionQuota
 from fanline.edge.limits.rates import RateLimiter
 from fanline.feeds.live.hub import Hub
+from fanline.model.loaded import Loaded
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.nested import NestedLoaders
 from fanline.settings.rates import Action
@@ -31,7 +32,7 @@ class Context:
         self.services = process.services
         self.caller = caller
         self.address = address
-        self.viewpoint = Viewpoint(self.services, caller.account_id)
+        self.viewpoint = self._look(caller.account_id)
         self._nested: NestedLoaders | None = None
 
     @property
@@ -49,8 +50,13 @@ class Context:
 
         Mutations run one at a time, each with its whole payload, so none sees another's viewpoint.
         """
-        self.viewpoint = Viewpoint(self.services, as_account or self.caller.account_id)
+        self.viewpoint = self._look(as_account or self.caller.account_id)
+        self.viewpoint.has_written = True
         return self.viewpoint
+
+    def _look(self, viewer_id: int | None) -> Viewpoint:
+        services = self.services
+        return Viewpoint(services, viewer_id, Loaded(services, as_of=services.cache.reads))
 
     def require_viewer(self) -> int:
         if self.caller.account_id is not None:

@@ -89,8 +89,11 @@ class PostMutations:
         if input.external_id is not None and not info.context.caller.has_service_key:
             raise Forbidden("Only the service key may give a post an externalId.")
         await info.context.spend(Action.POST)
-        post_id = await posting.create_post(info.context.services, viewer_id, _draft(input))
-        return CreatePostPayload(post=await _post(info, post_id), edge=await _edge(info, post_id))
+        post_id, record = await posting.write_post(info.context.services, viewer_id, _draft(input))
+        viewpoint = info.context.look_again()
+        viewpoint.loaded.written = {post_id: record} if record else {}
+        post = await present_post(viewpoint, post_id, selection_of(info)["post"])
+        return CreatePostPayload(post=post, edge=await _edge(info, post_id))
 
     @resolver(
         "Edits one of the viewer's posts or, with the service key, anyone's. The post keeps its id "

@@ -11,14 +11,14 @@ from typing import Any, TypeVar, cast
 
 from strawberry.utils.str_converters import to_camel_case
 
+from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Source, View
 from fanline.feeds.live.audience import Audience
 from fanline.model.accounts import AccountRecord
-from fanline.model.details import load_details
+from fanline.model.details import load_details, query_details
 from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.selection import Selection
-from fanline.schema.fields import Detail, Link, Parts, Presented, Source, View
 from fanline.schema.posts import Post
 from fanline.schema.users import User
 from fanline.usecases.locks import no_such_account
@@ -106,8 +106,12 @@ async def present(
     """By id, in the order given. The viewer has to be allowed to see the records."""
     around = Surroundings()
     await around.load(viewpoint, records, selection.derive(_shape_of(cast(type, type_))))
-    details = await load_details(viewpoint.services, viewpoint.viewer_id, *around.subjects)
-    view = View(viewpoint, around.linked, details)
+    wanted = (viewpoint.services, viewpoint.viewer_id, *around.subjects)
+    if viewpoint.has_written:
+        details = await query_details(*wanted)
+    else:
+        details = await load_details(*wanted, viewpoint.loaded.as_of)
+    view = View(viewpoint, around.linked, details, viewpoint.services.cache.memory)
     return {record.id: type_(record=record, view=view) for record in records}
 
 
@@ -185,5 +189,5 @@ async def present_to_member(
                 await around.load(viewpoint, records, shape)
                 audience.remember(key, around)
             details = await audience.details(viewer_id, around.subjects)
-    view = View(viewpoint, around.linked, details)
+    view = View(viewpoint, around.linked, details, viewpoint.services.cache.memory)
     return {record.id: Post(record=record, view=view) for record in records}

@@ -5,8 +5,9 @@ from enum import Enum
 import strawberry
 
 from fanline.base.text.entities import Entity
+from fanline.edge.execution.presented import Presented
 from fanline.model import post_rules
-from fanline.schema.fields import Fields, Presented
+from fanline.schema.fields import Fields
 from fanline.schema.users import ACCOUNTS, User
 
 _media = Fields[post_rules.Media]()

@@ -8,9 +8,10 @@ import strawberry
 from strawberry.scalars import JSON
 
 from fanline.base.ids import global_group_id
+from fanline.edge.execution.presented import Presented, Source
 from fanline.model.groups import MAX_DESCRIPTION_CHARACTERS, MAX_NAME_CHARACTERS, GroupRecord
 from fanline.model.viewpoint import Viewpoint
-from fanline.schema.fields import Fields, Presented, Source, resolver
+from fanline.schema.fields import Fields, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
 from fanline.schema.scalars import FeedKey, stored_json

@@ -6,11 +6,12 @@ import strawberry
 from strawberry.scalars import JSON
 
 from fanline.base.ids import global_post_id
+from fanline.edge.execution.presented import Presented, Source
 from fanline.model.accounts import AccountRecord
 from fanline.model.posts import PostRecord
 from fanline.model.viewpoint import Viewpoint, is_visible
 from fanline.schema.content import Media, TextEntity, TextRange
-from fanline.schema.fields import Fields, Presented, Source, resolver
+from fanline.schema.fields import Fields, resolver
 from fanline.schema.groups import GROUPS, Group
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
@@ -113,14 +114,14 @@ class Post(Node, Presented[PostRecord]):
         "The group that it was posted in, if any.", GROUPS, lambda post: post.group_id
     )
     like_count: int = _post.detail(
-        "How many accounts like it.", lambda details, id_: details.post(id_).likes
+        "How many accounts like it.", lambda details, id_: details.post_counts[id_][0]
     )
     reply_count: int = _post.detail(
         "How many direct replies it has, including any hidden from the viewer.",
-        lambda details, id_: details.post(id_).replies,
+        lambda details, id_: details.post_counts[id_][1],
     )
     repost_count: int = _post.detail(
-        "How many accounts have reposted it.", lambda details, id_: details.post(id_).reposts
+        "How many accounts have reposted it.", lambda details, id_: details.post_counts[id_][2]
     )
     viewer_has_liked: bool = _post.detail(
         "Whether the viewer likes it.", lambda details, id_: details.has("liked", id_)

@@ -7,10 +7,11 @@ import strawberry
 from strawberry.scalars import JSON
 
 from fanline.base.ids import global_user_id
+from fanline.edge.execution.presented import Presented, Source
 from fanline.model.accounts import AccountRecord
 from fanline.model.details import Details
 from fanline.model.viewpoint import Viewpoint
-from fanline.schema.fields import Fields, Presented, Source, resolver
+from fanline.schema.fields import Fields, resolver
 from fanline.schema.nested import NestedInfo
 from fanline.schema.relay import ID_DESCRIPTION, After, First, Node, PageInfo
 from fanline.schema.scalars import DateTime, stored_json

@@ -103,5 +103,5 @@ async def read_unread(viewpoint: Viewpoint) -> list[NotificationRecord]:
 
 async def mark_notifications_read(services: Services, viewer_id: int, seq: int) -> None:
     async with transaction(services, viewer_id) as tx:
-        if (await tx.run(_MARK, viewer=viewer_id, seq=seq)).rowcount:
+        if await tx.run(_MARK, viewer=viewer_id, seq=seq):
             tx.emit(BellsChanged(viewer_id, (viewer_id,)))

@@ -10,10 +10,10 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import repeat
 
 import msgspec
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.errors import ServiceUnavailable
 from fanline.base.metrics import FANOUT_LATENCY
@@ -25,10 +25,11 @@ from fanline.stores import event_log
 from fanline.stores.batches import Claim
 from fanline.stores.cache.client import CacheUnavailable
 from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.pools import Connection
 from fanline.stores.services import Services
 from fanline.usecases.cache_step import CACHED_KINDS, update_cache
 from fanline.usecases.consumers import Batch, Consumer
-from fanline.usecases.follows import needs_review
+from fanline.usecases.counts import needs_review
 from fanline.usecases.transactions import transaction
 
 FOLLOWERS_AT_ONCE = 1000
@@ -98,8 +99,6 @@ async def _fan_out(services: Services, batch: Batch) -> None:
     if not posts:
         return
     claim, started = batch.claim, time.monotonic()
-    # Cached once here, so that a celebrity's readers do not all miss it together.
-    await POSTS.get(services, [post.post_id for post in posts.values()])
     # Of several posts, a checkpoint could not say which it is in.
     can_resume = len(posts) == 1
     rows = await services.database.rows(
@@ -108,9 +107,26 @@ async def _fan_out(services: Services, batch: Batch) -> None:
         after=claim.checkpoint if can_resume else 0,
     )
     authors = {row.id: row for row in rows}
-    for position, post in posts.items():
+    # Cached once here, so that a popular author's readers do not all miss it together.
+    popular = {row.id for row in rows if row.follower_count >= FOLLOWERS_AT_ONCE}
+    await POSTS.get(
+        services, [post.post_id for post in posts.values() if post.account_id in popular]
+    )
+    # Posts with few followers share a trip, and go before those with many.
+    few: list[tuple[int, int]] = []
+    many = []
+    for post in posts.values():
+        if len(follower_ids := authors[post.account_id].follower_ids or []) == FOLLOWERS_AT_ONCE:
+            many.append(post)
+        else:
+            few += zip(follower_ids, repeat(post.post_id))
+    for start in range(0, len(few), 2 * FOLLOWERS_AT_ONCE):
+        await services.home_lists.push_each(few[start : start + 2 * FOLLOWERS_AT_ONCE])
+        await claim.progress()
+    for post in many:
         author = authors[post.account_id]
-        await _push(services, claim, post, author.follower_ids or [], author.last_seq, can_resume)
+        await _push(services, claim, post, author.follower_ids, author.last_seq, can_resume)
+    for position in posts:
         FANOUT_LATENCY.observe(batch.entries[position].age_seconds + time.monotonic() - started)
     # No follow asks for a review when it is the threshold that has changed.
     if due := [row.id for row in rows if needs_review(services.settings, *row[1:3])]:
@@ -162,9 +178,9 @@ async def _followers(database: Database, account_id: int) -> AsyncIterator[list[
         yield follower_ids or []
 
 
-async def review_all(connection: AsyncConnection, settings: Settings) -> None:
+async def review_all(connection: Connection, settings: Settings) -> None:
     """Has a worker review every account that needs it, after follows were written in bulk."""
-    rows = await connection.execute(_CANDIDATES, {"threshold": settings.celebrity_threshold})
+    rows = await connection.rows(_CANDIDATES, threshold=settings.celebrity_threshold)
     due = [DeliveryReviewDue(row.id) for row in rows if needs_review(settings, *row[1:])]
     await event_log.record(connection, due)
 

@@ -30,9 +30,7 @@ async def mark_read(services: Services, feed: Feed, post_id: int) -> int:
     viewer_id = feed.viewer.viewer_id
     async with transaction(services) as tx:
         await lock_viewer(tx, viewer_id)
-        return int(
-            (await tx.run(_MARK, viewer=viewer_id, feed=feed.key, post=post_id)).scalar_one()
-        )
+        return int(await tx.value(_MARK, viewer=viewer_id, feed=feed.key, post=post_id))
 
 
 async def count_unread(viewpoint: Viewpoint, key: FeedKey, marker: int) -> int:

@@ -143,7 +143,7 @@ class _Walk:
             authors = feed.topics()[TopicKind.AUTHOR]
             ids = await pull_repost_ids(self._database, wanted, authors, low, max(originals))
         # Most are of other posts, so their originals and authors are not worth loading.
-        unseen = await POSTS.get(loaded.services, ids - loaded.posts.keys())
+        unseen = await POSTS.get(loaded.services, ids - loaded.posts.keys(), as_of=loaded.as_of)
         await loaded.load_posts(each for each in unseen if unseen[each].repost_of_id in wanted)
         fellows = defaultdict(list)
         for post in filter(None, map(loaded.posts.get, ids)):

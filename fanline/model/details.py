@@ -1,11 +1,19 @@
-"""Counts and viewer flags. They change too often to cache, so a page gets them in one query."""
+"""Counts and viewer flags.
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+Those of posts are cached records, dropped at each change. Those of accounts come from one query,
+as does whatever has just changed, or is wanted for a crowd of viewers at once.
+"""
+
+from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple
 
+import msgspec
 from sqlalchemy import text
 
+from fanline.base.ids import REPOST_BIT
+from fanline.stores.cache import keys
+from fanline.stores.cache.records import RecordCache
+from fanline.stores.postgres.database import Database
 from fanline.stores.services import Services
 
 
@@ -21,16 +29,26 @@ def _flag(name: str, table: str, viewer: str, subject: str, ids: str, where: str
     """
 
 
-_OF_POSTS = (
-    "SELECT 'post', post_id, likes, replies, reposts FROM reaction_counts"
-    f" WHERE post_id = {_among('posts')}",
-    _flag("liked", "likes", "user_id", "post_id", "posts"),
-    _flag("bookmarked", "bookmarks", "user_id", "post_id", "posts"),
-    _flag("reposted", "reposts", "author_id", "original_id", "posts"),
-)
+_POST_COUNTS = """
+    SELECT 'post', id,
+           coalesce(likes, 0) + (SELECT CAST(coalesce(sum(step), 0) AS bigint)
+                                 FROM like_changes WHERE post_id = id),
+           coalesce(replies, 0), coalesce(reposts, 0)
+    FROM unnest((SELECT CAST(:posts AS bigint[]))) AS id
+    LEFT JOIN LATERAL (SELECT * FROM reaction_counts WHERE post_id = id LIMIT 1) AS stored ON true
+"""
+_REACTIONS = {
+    "liked": ("likes", "user_id", "post_id"),
+    "bookmarked": ("bookmarks", "user_id", "post_id"),
+    "reposted": ("reposts", "author_id", "original_id"),
+}
+_OF_POSTS = (_POST_COUNTS, *(_flag(name, *each, "posts") for name, each in _REACTIONS.items()))
 _OF_ACCOUNTS = (
-    "SELECT 'account', id, follower_count, following_count, post_count FROM users"
-    f" WHERE id = {_among('accounts')}",
+    f"""SELECT 'account', id,
+               follower_count + (SELECT CAST(coalesce(sum(step), 0) AS bigint)
+                                 FROM follower_changes WHERE user_id = id),
+               following_count, post_count
+        FROM users WHERE id = {_among("accounts")}""",
     _flag("followed", "follows", "follower_id", "followee_id", "accounts"),
     _flag("requested", "follow_requests", "follower_id", "followee_id", "accounts"),
     _flag("quiet", "follows", "follower_id", "followee_id", "accounts", "NOT show_reposts"),
@@ -44,7 +62,28 @@ _QUERIES = {
     (False, True): text(" UNION ALL ".join(_OF_ACCOUNTS)),
     (True, True): text(" UNION ALL ".join(_OF_POSTS + _OF_ACCOUNTS)),
 }
+_COUNTS_ALONE = text(_POST_COUNTS)
+NEWEST_REACTIONS = 300
+"""Of each kind, so many are cached for a viewer. Older posts' flags come from the query."""
+_NEWEST_REACTIONS = text(
+    "SELECT id, {} FROM unnest(CAST(:ids AS bigint[])) AS id".format(
+        ", ".join(
+            f"ARRAY(SELECT {post} FROM {table} WHERE {viewer} = id ORDER BY 1 DESC LIMIT :limit)"
+            for table, viewer, post in _REACTIONS.values()
+        )
+    )
+)
+
+Counts = tuple[int, int, int]
+"""Likes, replies and reposts; or followers, followed and posts."""
 _NO_COUNTS = (0, 0, 0)
+
+
+class Reactions(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """By flag, the posts that a viewer has reacted to. Complete above the floor."""
+
+    floor: int
+    flags: dict[str, frozenset[int]]
 
 
 class PostDetails(NamedTuple):
@@ -67,28 +106,25 @@ class AccountDetails(NamedTuple):
     is_blocked: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Details:
-    counts: dict[tuple[str, int], tuple[int, int, int]] = field(default_factory=dict)
+class Details(NamedTuple):
+    post_counts: Mapping[int, Counts] = {}
     """The same for every viewer. What was not loaded is missing, so it cannot pass for zero."""
-    flags: set[tuple[str, int]] = field(default_factory=set)
+    account_counts: Mapping[int, Counts] = {}
+    flags: Mapping[str, Container[int]] = {}
 
     def has(self, flag: str, subject_id: int) -> bool:
-        return (flag, subject_id) in self.flags
+        return subject_id in self.flags.get(flag, ())
 
     def post(self, post_id: int) -> PostDetails:
-        return PostDetails(
-            *self.counts["post", post_id],
-            ("liked", post_id) in self.flags,
-            ("reposted", post_id) in self.flags,
-        )
+        flags = (self.has(flag, post_id) for flag in ("liked", "reposted"))
+        return PostDetails(*self.post_counts[post_id], *flags)
 
     def account(self, account_id: int) -> AccountDetails:
         def has(flag: str) -> bool:
-            return (flag, account_id) in self.flags
+            return self.has(flag, account_id)
 
         return AccountDetails(
-            *self.counts["account", account_id],
+            *self.account_counts[account_id],
             is_followed=has("followed"),
             is_requested=has("requested"),
             shows_reposts=(has("followed") or has("requested")) and not has("quiet"),
@@ -98,32 +134,78 @@ class Details:
         )
 
 
+async def _select_counts(database: Database, ids: list[int]) -> dict[int, Counts]:
+    return {row[1]: tuple(row[2:]) for row in await database.rows(_COUNTS_ALONE, posts=ids)}
+
+
+async def _select_reactions(database: Database, ids: list[int]) -> dict[int, Reactions]:
+    limit = NEWEST_REACTIONS + 1
+    return {
+        viewer_id: Reactions(
+            max((each[-1] for each in lists if len(each) == limit), default=0),
+            dict(zip(_REACTIONS, map(frozenset, lists), strict=True)),
+        )
+        for viewer_id, *lists in await database.rows(_NEWEST_REACTIONS, ids=ids, limit=limit)
+    }
+
+
+POST_COUNTS = RecordCache(tuple[int, int, int], keys.post_counts, _select_counts)
+REACTIONS = RecordCache(Reactions, keys.reactions, _select_reactions)
+
+
 async def load_details(
     services: Services,
     viewer_id: int | None,
     post_ids: Collection[int],
     account_ids: Collection[int],
+    as_of: int | None = None,
 ) -> Details:
+    """Through the cache, as far as that goes."""
+    if account_ids or not post_ids:
+        return await query_details(services, viewer_id, post_ids, account_ids)
+    own = await REACTIONS.get_one(services, viewer_id, as_of=as_of) if viewer_id else None
+    if own and min(post_ids) < own.floor:
+        return await query_details(services, viewer_id, post_ids, account_ids)
+    originals = [each for each in post_ids if not each & REPOST_BIT]
+    counts = await POST_COUNTS.get(services, originals, as_of=as_of)
+    return Details(dict.fromkeys(post_ids, _NO_COUNTS) | counts, {}, own.flags if own else {})
+
+
+async def query_details(
+    services: Services,
+    viewer_id: int | None,
+    post_ids: Collection[int],
+    account_ids: Collection[int],
+) -> Details:
+    if not post_ids and not account_ids:
+        return Details()
     viewer_id = viewer_id or 0
-    return (await load_details_for_viewers(services, [viewer_id], post_ids, account_ids))[viewer_id]
+    return (await query_details_for_viewers(services, [viewer_id], post_ids, account_ids))[
+        viewer_id
+    ]
 
 
-async def load_details_for_viewers(
+async def query_details_for_viewers(
     services: Services,
     viewer_ids: Collection[int],
     post_ids: Collection[int],
     account_ids: Collection[int],
 ) -> dict[int, Details]:
-    subjects = [("post", each) for each in post_ids] + [("account", each) for each in account_ids]
-    counts = dict.fromkeys(subjects, _NO_COUNTS)
-    details = {viewer_id: Details(counts) for viewer_id in viewer_ids}
-    if (query := _QUERIES.get((bool(post_ids), bool(account_ids)))) is not None:
-        rows = await services.database.rows(
-            query, viewers=list(viewer_ids), posts=list(post_ids), accounts=list(account_ids)
-        )
-        for kind, subject_id, first, second, third in rows:
-            if kind in ("post", "account"):
-                counts[kind, subject_id] = (first, second, third)
-            else:
-                details[first].flags.add((kind, subject_id))
-    return details
+    """For at least one post or account."""
+    counts: dict[str, dict[int, Counts]] = {
+        "post": {},
+        "account": dict.fromkeys(account_ids, _NO_COUNTS),
+    }
+    flags: dict[int, dict[str, set[int]]] = {viewer_id: {} for viewer_id in viewer_ids}
+    rows = await services.database.rows(
+        _QUERIES[bool(post_ids), bool(account_ids)],
+        viewers=list(viewer_ids),
+        posts=list(post_ids),
+        accounts=list(account_ids),
+    )
+    for kind, subject_id, first, second, third in rows:
+        if kind in counts:
+            counts[kind][subject_id] = (first, second, third)
+        else:
+            flags[first].setdefault(kind, set()).add(subject_id)
+    return {each: Details(counts["post"], counts["account"], flags[each]) for each in viewer_ids}

@@ -124,12 +124,16 @@ class Recounted(Event, frozen=True):
         return self.post_ids
 
 
-class Bookmarked(Event, frozen=True):
+class BookmarkEvent(Event, frozen=True):
     post_id: int
 
 
-class Unbookmarked(Event, frozen=True):
-    post_id: int
+class Bookmarked(BookmarkEvent, frozen=True):
+    pass
+
+
+class Unbookmarked(BookmarkEvent, frozen=True):
+    pass
 
 
 class Followed(PairEvent, frozen=True):

@@ -16,14 +16,20 @@ class Loaded:
         "_known_group_ids",
         "_known_post_ids",
         "accounts",
+        "as_of",
         "groups",
         "posts",
         "services",
+        "written",
     )
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, as_of: int | None = None) -> None:
         self.services = services
+        self.as_of = as_of
+        """The cache's moment that no record is older than. Without one, each load is up to date."""
         self.posts: dict[int, PostRecord] = {}
+        self.written: dict[int, PostRecord] = {}
+        """Those that the operation has just made, and need not fetch."""
         self.accounts: dict[int, AccountRecord] = {}
         self.groups: dict[int, GroupRecord] = {}
         self._known_group_ids: set[int] = set()
@@ -33,10 +39,11 @@ class Loaded:
     async def load_posts(self, post_ids: Iterable[int], *, fill: bool = True) -> None:
         if not (wanted := set(post_ids) - self._known_post_ids):
             return
-        posts = await POSTS.get(self.services, wanted, fill=fill)
+        unread = wanted - self.written.keys() if self.written else wanted
+        posts = self.written | await POSTS.get(self.services, unread, fill=fill, as_of=self.as_of)
         originals = {post.repost_of_id for post in posts.values() if post.repost_of_id}
         if originals := originals - wanted - self._known_post_ids:
-            posts |= await POSTS.get(self.services, originals, fill=fill)
+            posts |= await POSTS.get(self.services, originals, fill=fill, as_of=self.as_of)
         await self.load_accounts([post.author_id for post in posts.values()])
         await self.load_groups([post.group_id for post in posts.values() if post.group_id])
         self.posts.update(posts)
@@ -44,10 +51,10 @@ class Loaded:
 
     async def load_accounts(self, account_ids: Iterable[int]) -> None:
         if wanted := set(account_ids) - self._known_account_ids:
-            self.accounts.update(await ACCOUNTS.get(self.services, wanted))
+            self.accounts.update(await ACCOUNTS.get(self.services, wanted, as_of=self.as_of))
             self._known_account_ids |= wanted
 
     async def load_groups(self, group_ids: Iterable[int]) -> None:
         if wanted := set(group_ids) - self._known_group_ids:
-            self.groups.update(await GROUPS.get(self.services, wanted))
+            self.groups.update(await GROUPS.get(self.services, wanted, as_of=self.as_of))
             self._known_group_ids |= wanted

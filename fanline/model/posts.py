@@ -48,7 +48,7 @@ class PostRecord(msgspec.Struct, frozen=True, array_like=True, gc=False):
     group_id: int | None = None
 
 
-def _record(row: Any) -> PostRecord:
+def post_record(row: Any) -> PostRecord:
     return PostRecord(
         id=row.id,
         author_id=row.author_id,
@@ -78,7 +78,7 @@ def _record(row: Any) -> PostRecord:
 
 
 async def _select_posts(database: Database, ids: list[int]) -> dict[int, PostRecord]:
-    return {row.id: _record(row) for row in await database.rows(_POSTS, ids=ids)}
+    return {row.id: post_record(row) for row in await database.rows(_POSTS, ids=ids)}
 
 
 POSTS = RecordCache(PostRecord, keys.post, _select_posts)

@@ -90,7 +90,7 @@ def is_visible(viewer: Relationships, post: PostRecord | None, loaded: Loaded) -
 class Viewpoint:
     """The world as one viewer may see it. Remembers what it loads, so it serves one operation."""
 
-    __slots__ = ("known_relationships", "loaded", "services", "viewer_id")
+    __slots__ = ("has_written", "known_relationships", "loaded", "services", "viewer_id")
 
     def __init__(
         self,
@@ -103,11 +103,14 @@ class Viewpoint:
         self.viewer_id = viewer_id
         self.loaded = loaded or Loaded(services)
         self.known_relationships = relationships
+        self.has_written = False
+        """If so, the counts that it wants have just been dropped from the cache."""
 
     async def relationships(self) -> Relationships:
         if self.known_relationships is None:
-            viewer_id = self.viewer_id
-            found = await RELATIONSHIPS.get_one(self.services, viewer_id) if viewer_id else None
+            found, as_of = None, self.loaded.as_of
+            if self.viewer_id:
+                found = await RELATIONSHIPS.get_one(self.services, self.viewer_id, as_of=as_of)
             self.known_relationships = found or Relationships()
         return self.known_relationships
 
@@ -141,7 +144,7 @@ class Viewpoint:
     async def account_ids_by_handle(self, typed_handles: Iterable[str]) -> dict[str, int]:
         """Keyed by the handle in lower case. Whether each may be seen is for `accounts` to say."""
         handles = {handle for typed in typed_handles if (handle := lookup_handle(typed))}
-        return await ACCOUNT_IDS_BY_HANDLE.get(self.services, handles)
+        return await ACCOUNT_IDS_BY_HANDLE.get(self.services, handles, as_of=self.loaded.as_of)
 
     async def readable_groups(self, group_ids: Collection[int]) -> dict[int, GroupRecord]:
         viewer, groups = await self.relationships(), self.loaded.groups
@@ -154,4 +157,4 @@ class Viewpoint:
         """Whether it may be read is for `readable_groups` to say."""
         if not is_group_key(typed_key):
             return None
-        return await GROUP_IDS_BY_KEY.get_one(self.services, typed_key)
+        return await GROUP_IDS_BY_KEY.get_one(self.services, typed_key, as_of=self.loaded.as_of)

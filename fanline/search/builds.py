@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.ids import MAX_ID
 from fanline.model.events import PostsImported
@@ -11,6 +10,7 @@ from fanline.search import layout
 from fanline.search.layout import MonthlyIndex
 from fanline.stores import event_log
 from fanline.stores.postgres.database import Database, advisory_key
+from fanline.stores.postgres.pools import Connection
 
 ABANDONED_SECONDS = 30
 """Workers and `fanline reindex` tend their builds every few seconds, even in an outage."""
@@ -60,8 +60,8 @@ class Builds:
     """Those that were made for the builds in use."""
 
 
-async def read(connection: AsyncConnection) -> Builds:
-    rows = (await connection.execute(_READ)).all()
+async def read(connection: Connection) -> Builds:
+    rows = await connection.rows(_READ)
     in_use = {row.id: row.months for row in rows if row.state != "retired"}
     return Builds(
         live_id=next((row.id for row in rows if row.state == "live"), None),
@@ -77,9 +77,9 @@ async def current(database: Database) -> Builds:
         return await read(connection)
 
 
-async def lock(connection: AsyncConnection) -> None:
+async def lock(connection: Connection) -> None:
     """Until the transaction ends, nobody else changes which build is live or moves the alias."""
-    await connection.execute(_LOCK)
+    await connection.run(_LOCK)
 
 
 async def ensure_live(database: Database) -> Builds:
@@ -98,7 +98,7 @@ async def start_building(database: Database) -> int:
     """Takes the place of any other unfinished build."""
     async with database.write() as connection:
         await lock(connection)
-        await connection.execute(_RETIRE_STATE, {"state": "building"})
+        await connection.run(_RETIRE_STATE, state="building")
         build_id = await _start(connection, "building")
         assert build_id is not None
         return build_id
@@ -120,10 +120,11 @@ async def claim_renewal(database: Database) -> tuple[int, int] | None:
     return None
 
 
-async def _start(connection: AsyncConnection, state: str, todo: int | None = None) -> int | None:
+async def _start(connection: Connection, state: str, todo: int | None = None) -> int | None:
     """None if there is a build in that state already."""
     values = {"state": state, "layout": layout.VERSION, "todo": todo}
-    return (await connection.execute(_START, values)).scalar()
+    build_id: int | None = await connection.value(_START, **values)
+    return build_id
 
 
 async def note_progress(database: Database, build_id: int, remaining_id: int) -> None:
@@ -135,10 +136,10 @@ async def make_live(database: Database, build_id: int) -> bool:
     """False if the build was retired meanwhile."""
     async with database.write() as connection:
         await lock(connection)
-        if await connection.scalar(_HOLD_BUILDING) != build_id:
+        if await connection.value(_HOLD_BUILDING) != build_id:
             return False
-        await connection.execute(_RETIRE_STATE, {"state": "live"})
-        await connection.execute(_MAKE_LIVE, {"id": build_id})
+        await connection.run(_RETIRE_STATE, state="live")
+        await connection.run(_MAKE_LIVE, id=build_id)
         return True
 
 

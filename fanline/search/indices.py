@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 import structlog
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.ids import first_id_at
 from fanline.model.events import PostsImported
@@ -15,6 +14,7 @@ from fanline.search.builds import Builds
 from fanline.search.layout import MonthlyIndex
 from fanline.stores import event_log
 from fanline.stores.opensearch import SearchOutage
+from fanline.stores.postgres.pools import Connection
 from fanline.stores.services import Services
 
 log = structlog.get_logger()
@@ -91,9 +91,10 @@ async def _find_repairs(services: Services, known: Builds) -> _Repairs:
     return _Repairs(known.indices - present, actions)
 
 
-async def _refill(connection: AsyncConnection, lost: frozenset[MonthlyIndex]) -> None:
+async def _refill(connection: Connection, lost: frozenset[MonthlyIndex]) -> None:
     months = sorted({index.month for index in lost})
     log.warning("search indices were lost and will be filled again", months=months)
-    await connection.execute(_FORGET, [index._asdict() for index in lost])
+    for index in lost:
+        await connection.run(_FORGET, **index._asdict())
     first_id, last_id = layout.ids_of_month(months[0])[0], layout.ids_of_month(months[-1])[1]
     await event_log.record(connection, [PostsImported(0, first_id, last_id)])

@@ -161,20 +161,22 @@ async def prune(database: Database) -> None:
 async def _count(database: Database, change: TextClause, **parameters: object) -> list[str]:
     """Runs a change, and counts afresh the pairs that it gives. Returns their tags, in order."""
     async with database.write() as connection:
-        await connection.execute(_TAKE_TURN)
-        if not (pairs := (await connection.execute(change, parameters)).all()):
+        await connection.run(_TAKE_TURN)
+        if not (pairs := await connection.rows(change, **parameters)):
             return []
         tags, authors = zip(*set(pairs), strict=True)
         # Not from the cache: a count that followed a stale record would stay wrong.
-        accounts = await connection.execute(_AUTHORS, {"ids": authors})
+        accounts = await connection.rows(_AUTHORS, ids=authors)
         visitor = Relationships()
         public = {account.id for account in accounts if may_surface(visitor, account)}
-        counted = await connection.execute(
+        counted = await connection.rows(
             _COUNT_AUTHORS,
-            {"tags": tags, "authors": authors, "public": [each in public for each in authors]},
+            tags=tags,
+            authors=authors,
+            public=[each in public for each in authors],
         )
         tags, gains = zip(*counted, strict=True)
-        await connection.execute(_COUNT_TAGS, {"tags": tags, "gains": gains})
+        await connection.run(_COUNT_TAGS, tags=tags, gains=gains)
         return [tag for tag, _ in pairs]
 
 

@@ -41,6 +41,9 @@ class CoreSettings(BaseModel):
     cache_max_age_seconds: int = Field(
         86_400, ge=1, description="The age at which a cache entry goes, however often it is read."
     )
+    memory_cache_bytes: int = Field(
+        128 * 2**20, ge=0, description="Memory per process for records and their rendered fields."
+    )
     queue_url: str = Field(
         "", repr=False, description="The Redis for jobs, live events and rate limits. One primary."
     )

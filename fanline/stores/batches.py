@@ -214,7 +214,7 @@ async def read_backlog(database: Database, consumer: str, kinds: list[str]) -> B
 
 async def read_parked(database: Database, limit: int) -> list[dict[str, object]]:
     """Oldest first."""
-    return [row._asdict() for row in await database.rows(_PARKED, limit=limit)]
+    return [dict(row) for row in await database.rows(_PARKED, limit=limit)]
 
 
 def _describe(error: Exception) -> str:

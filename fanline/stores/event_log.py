@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.pools import Connection
 
 RETENTION_DAYS = 7
 """How long events stay, for replay and for resuming streams."""
@@ -119,10 +119,10 @@ class Entry(NamedTuple):
     created_at: datetime
 
 
-async def record(connection: AsyncConnection, events: Sequence[msgspec.Struct]) -> None:
+async def record(connection: Connection, events: Sequence[msgspec.Struct]) -> None:
     """Writes events in the caller's transaction."""
     if events:
-        await connection.execute(_RECORD, {"events": msgspec.json.encode(events).decode()})
+        await connection.run(_RECORD, events=msgspec.json.encode(events).decode())
 
 
 async def append_pending(database: Database) -> set[str]:
@@ -160,9 +160,9 @@ async def add_topics(database: Database, position: int, topics: Collection[str])
     await database.run(_ADD_TOPICS, position=position, topics=list(topics))
 
 
-async def read_undelivered(connection: AsyncConnection, account_id: int) -> list[str]:
+async def read_undelivered(connection: Connection, account_id: int) -> list[str]:
     """An account's latest events that may not have reached the cache."""
-    return list(await connection.scalars(_UNDELIVERED, {"id": account_id}))
+    return list(await connection.values(_UNDELIVERED, id=account_id))
 
 
 async def prune(database: Database, consumers: Collection[str]) -> None:

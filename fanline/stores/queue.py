@@ -18,6 +18,8 @@ DELIVER_JOB = "deliver_new_events"
 TIMEOUT_SECONDS = 2
 # The sweeper takes over long before this, so an older job would find nothing to do.
 _JOB_EXPIRY_SECONDS = 60
+# A job costs more than a post does, so a busy process lets its events gather for this long.
+_JOB_GAP_SECONDS = 0.02
 
 
 class QueueUnavailable(ServiceUnavailable):
@@ -70,6 +72,7 @@ class Queue:
                 )
             except (RedisError, OSError) as error:
                 log.warning("jobs were left to the sweeper", cause=type(error).__name__)
+            await asyncio.sleep(_JOB_GAP_SECONDS)
 
     async def close(self) -> None:
         if self._enqueuing:

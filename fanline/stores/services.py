@@ -12,7 +12,7 @@ from fanline.stores.cache.client import Cache
 from fanline.stores.cache.id_lists import IdLists
 from fanline.stores.opensearch import SearchClient
 from fanline.stores.postgres.database import Database
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.stores.postgres.revisions import require_current_schema
 from fanline.stores.queue import Queue
 from fanline.stores.receiver import Receiver

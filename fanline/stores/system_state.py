@@ -5,12 +5,11 @@ import time
 
 import structlog
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.base.errors import ServiceUnavailable
 from fanline.settings import Settings
 from fanline.stores.event_log import DELIVERED
-from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
+from fanline.stores.postgres.pools import Connection, DatabaseUnavailable, Pool
 
 log = structlog.get_logger()
 
@@ -40,14 +39,14 @@ class ProcessTooOld(ServiceUnavailable):
         super().__init__("This Fanline is too old for the database's schema. Upgrade it.")
 
 
-async def start_generation(connection: AsyncConnection) -> None:
+async def start_generation(connection: Connection) -> None:
     """Outdates everything cached and every live cursor, within MAX_AGE_SECONDS of the commit."""
-    await connection.execute(_NEW_GENERATION)
+    await connection.run(_NEW_GENERATION)
 
 
 class SystemState:
     def __init__(self, settings: Settings) -> None:
-        self._engine = make_engine(settings.database_url, settings, size=1, autocommit=True)
+        self._pool = Pool(settings.database_url, settings, 1)
         self._polling = asyncio.Lock()
         self._asked_at = self._answered_at = self._failed_at = float("-inf")
         self._database_time = 0
@@ -81,8 +80,8 @@ class SystemState:
                 raise DatabaseUnavailable
             asked_at = time.monotonic()
             try:
-                async with connect(self._engine) as connection:
-                    row = (await connection.execute(_POLL)).one()
+                async with self._pool.connection() as connection:
+                    row = await connection.first(_POLL)
             except DatabaseUnavailable:
                 self._failed_at = time.monotonic()
                 raise
@@ -98,8 +97,8 @@ class SystemState:
     async def meet_cache_node(self, identity: str) -> None:
         """A Redis that no process has met may hold old data, so meeting it starts a new epoch."""
         if identity not in self._cache_nodes:
-            async with connect(self._engine) as connection:
-                await connection.execute(_MEET_CACHE_NODE, {"identity": identity})
+            async with self._pool.connection() as connection:
+                await connection.run(_MEET_CACHE_NODE, identity=identity)
             await self.refresh()
             self._cache_nodes.add(identity)
 
@@ -124,4 +123,4 @@ class SystemState:
                 is_away = False
 
     async def close(self) -> None:
-        await self._engine.dispose()
+        await self._pool.close()

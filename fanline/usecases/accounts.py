@@ -36,8 +36,7 @@ def handle_taken(handle: str) -> Conflict:
 async def create_account(
     tx: Transaction, handle: str, password_hash: str | None = None, *, by_service: bool = False
 ) -> int:
-    created = await tx.run(_CREATE, handle=handle, password_hash=password_hash)
-    account_id: int | None = created.scalar()
+    account_id: int | None = await tx.value(_CREATE, handle=handle, password_hash=password_hash)
     if account_id is None:
         raise handle_taken(handle)
     # The handle and the id may be cached as missing.
@@ -47,7 +46,7 @@ async def create_account(
 
 async def update_profile(services: Services, account_id: int, changes: ProfileChanges) -> None:
     async with transaction(services, account_id) as tx:
-        before = await lock_viewer(tx, account_id)
+        before = await lock_viewer(tx, account_id, exclusively=True)
         if await save_profile(tx, account_id, changes):
             tx.emit(profile_updated(before, changes))
 

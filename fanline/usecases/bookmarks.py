@@ -20,7 +20,7 @@ async def bookmark(services: Services, viewer_id: int, post_id: int) -> int:
     async with transaction(services) as tx:
         await lock_viewer(tx, viewer_id)
         target = await visible_original(tx, viewer_id, post_id, hold=True)
-        if (await tx.run(_INSERT, viewer=viewer_id, post=target.post_id)).rowcount:
+        if await tx.run(_INSERT, viewer=viewer_id, post=target.post_id):
             tx.emit(Bookmarked(viewer_id, target.post_id))
     return target.post_id
 
@@ -29,11 +29,11 @@ async def unbookmark(services: Services, viewer_id: int, post_id: int) -> int:
     """Removes the bookmark even of a post that is hidden by now, and only then says so."""
     async with transaction(services) as tx:
         target = await find_original(tx, viewer_id, post_id)
-        if target and (await tx.run(_DELETE, viewer=viewer_id, post=target.post_id)).rowcount:
+        if target and await tx.run(_DELETE, viewer=viewer_id, post=target.post_id):
             tx.emit(Unbookmarked(viewer_id, target.post_id))
     return require_visible(target).post_id
 
 
 async def erase_some_bookmarks(tx: Transaction, deleted_account_id: int) -> bool:
     """False when none were left."""
-    return bool((await tx.run(_ERASE_SOME, id=deleted_account_id)).rowcount)
+    return bool(await tx.run(_ERASE_SOME, id=deleted_account_id))

@@ -5,12 +5,14 @@ from collections.abc import Collection
 from fanline.model.events import (
     AccountChanged,
     BellsChanged,
+    BookmarkEvent,
     Event,
     GroupChanged,
     LikeEvent,
     ListChanged,
     MembershipEvent,
     PostCreated,
+    PostDeleted,
     PostEdited,
     PostEvent,
     Recounted,
@@ -23,6 +25,7 @@ from fanline.stores.services import Services
 CACHED_KINDS = (
     PostEvent,
     LikeEvent,
+    BookmarkEvent,
     Recounted,
     BellsChanged,
     RelationshipsChanged,
@@ -36,21 +39,28 @@ CACHED_KINDS = (
 
 
 async def update_cache(services: Services, events: Collection[Event]) -> None:
-    await services.cache.delete([key for event in events for key in _outdated_keys(event)])
+    outdated = {key for event in events for key in _outdated_keys(event)}
+    outdated.update(keys.post_counts(each) for event in events for each in event.recounted_posts())
+    await services.cache.delete(list(outdated))
+    new = [event for event in events if isinstance(event, PostCreated)]
+    filed = [(topic, post.post_id) for post in new for topic in post.topics]
     for event in events:
-        if isinstance(event, PostCreated):
-            await services.topic_lists.push(event.topics, event.post_id)
-            if event.group_id is None:
-                await services.home_lists.push([event.account_id], event.post_id)
-        elif isinstance(event, PostEdited):
-            await services.topic_lists.push(event.added_topics, event.post_id)
+        if isinstance(event, PostEdited):
+            filed += [(topic, event.post_id) for topic in event.added_topics]
+    await services.topic_lists.push_each(filed)
+    own = [(post.account_id, post.post_id) for post in new if post.group_id is None]
+    await services.home_lists.push_each(own)
 
 
 def _outdated_keys(event: Event) -> list[bytes]:
     match event:
+        case PostCreated(repost_of_id=int()) | PostDeleted(repost_of_id=int()):
+            return [keys.post(event.post_id), keys.reactions(event.account_id)]
         # A new post's id may be cached as missing, if someone guessed it.
         case PostEvent():
             return [keys.post(event.post_id)]
+        case LikeEvent() | BookmarkEvent():
+            return [keys.reactions(event.account_id)]
         case RelationshipsChanged(affected_ids=ids):
             return [*map(keys.home_list, ids), *map(keys.relationships, ids)]
         case ListChanged():

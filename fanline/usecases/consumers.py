@@ -77,6 +77,7 @@ class Dispatcher:
         self.consumer = consumer
         self._wanted: asyncio.Queue[None] = asyncio.Queue(1)
         self._retry_wanted: asyncio.Queue[None] = asyncio.Queue(1)
+        self._is_behind = False
         self._last_outage: str | None = None
 
     def wake(self, *, for_retries: bool = False) -> None:
@@ -120,7 +121,7 @@ class Dispatcher:
             await self._wanted.get()
             with suppress(ServiceUnavailable):
                 await self.run_new()
-            if self._wanted.empty():
+            if not self._is_behind:
                 await asyncio.sleep(self.consumer.pause_seconds)
 
     async def _keep_retrying(self) -> None:
@@ -144,7 +145,10 @@ class Dispatcher:
         await services.state.ensure_fresh()
         if consumer.may_run and not await consumer.may_run(services):
             return False
-        if (claim := await claim_next()) is None:
+        claim = await claim_next()
+        if not is_retry:
+            self._is_behind = claim is not None and claim.more_may_wait
+        if claim is None:
             return False
         if claim.more_may_wait:
             self.wake(for_retries=is_retry)

@@ -68,7 +68,7 @@ async def change_password(
     new_hash = await hash_password(settings, new)
     async with transaction(services) as tx:
         replaced = await tx.run(_REPLACE_PASSWORD, id=account_id, old=old_hash, new=new_hash)
-        if not replaced.rowcount:
+        if not replaced:
             raise wrong
         epoch = (await revoke_all(tx, account_id)).session_epoch
         return await issue_token(tx, account_id, epoch, settings.session_ttl_seconds, scopes)

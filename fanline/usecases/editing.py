@@ -66,7 +66,7 @@ async def edit_post(
     metadata_json = encode_metadata(changes.get("metadata"))
     async with transaction(services) as tx:
         tx.account_id = (await _lock_author(tx, editor_id, post_id)).author_id
-        if (before := (await tx.run(_LOCK, post=post_id)).first()) is None:
+        if (before := await tx.first(_LOCK, post=post_id)) is None:
             raise no_such_post()
         if not at_any_age:
             _check_age(settings, before.age_seconds)
@@ -117,7 +117,7 @@ async def _save(
     # A handle that was there already goes on meaning whom it meant, or nobody.
     handles, mentioned = set(handles_in(words)), before.mentions or {}
     kept = {handle: mentioned[handle] for handle in handles & mentioned.keys()}
-    edited = await tx.run(
+    mentions = await tx.value(
         _EDIT,
         post=before.id,
         author=before.author_id,
@@ -129,7 +129,7 @@ async def _save(
         handles=sorted(handles.difference(handles_in(before.text))),
         kept=msgspec.json.encode(kept).decode(),
     )
-    changed = set(mentioned.values()) ^ set((edited.scalar() or {}).values())
+    changed = set(mentioned.values()) ^ set((mentions or {}).values())
     changed -= {before.reply_to_author_id, before.quote_of_author_id}
     tx.emit(
         alteration(

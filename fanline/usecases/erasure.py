@@ -17,7 +17,7 @@ from fanline.usecases.group_erasure import (
     erase_some_members,
 )
 from fanline.usecases.lists import erase_some_lists
-from fanline.usecases.locks import bump_versions, lock_accounts, no_such_account
+from fanline.usecases.locks import bump_versions, lock_accounts, lock_exclusively, no_such_account
 from fanline.usecases.moderation import erase_reports
 from fanline.usecases.notifying import erase_some_notifications
 from fanline.usecases.post_deletion import erase_reactions, erase_some_likes, erase_some_posts
@@ -67,7 +67,7 @@ _EDGES = (
 
 async def delete_account(services: Services, account_id: int, *, by_service: bool = False) -> None:
     async with transaction(services, account_id) as tx:
-        if account := (await lock_accounts(tx, [account_id])).get(account_id):
+        if account := await lock_exclusively(tx, account_id):
             await tx.run(_EMPTY_ACCOUNT, id=account_id)
             tx.emit(
                 UserDeleted(
@@ -137,13 +137,13 @@ async def _erase_some_relationships(tx: Transaction, account_id: int) -> bool:
     for edges in _EDGES:
         own_rows = f"{edges.table} WHERE {edges.deleted_side} = :id"
         select = text(f"SELECT {edges.other_side} FROM {own_rows} LIMIT {_BATCH}")
-        if others := list((await tx.run(select, id=account_id)).scalars()):
+        if others := await tx.values(select, id=account_id):
             await lock_accounts(tx, others)
             delete = text(f"""
                 DELETE FROM {own_rows} AND {edges.other_side} = ANY(:others)
                 RETURNING {edges.other_side}
             """)
-            erased = list((await tx.run(delete, id=account_id, others=others)).scalars())
+            erased = await tx.values(delete, id=account_id, others=others)
             if count := edges.others_count:
                 mend = text(f"UPDATE users SET {count} = {count} - 1 WHERE id = ANY(:ids)")
                 await tx.run(mend, ids=erased)

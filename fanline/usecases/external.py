@@ -3,9 +3,9 @@
 import secrets
 from contextlib import suppress
 
+from asyncpg import UniqueViolationError
 from msgspec.structs import replace
 from sqlalchemy import text
-from sqlalchemy.exc import IntegrityError
 
 from fanline.base.errors import NotFound
 from fanline.base.validation import check_identifier
@@ -52,8 +52,9 @@ _LIKELY_IDS = RecordCache(int, keys.external_user, _select_ids)
 async def find_by_external_id(services: Services, external_id: str) -> AccountRecord | None:
     """Includes suspended accounts."""
     check_identifier("externalId", external_id)
+    now = services.cache.reads
     if likely_id := await _LIKELY_IDS.get_one(services, external_id):
-        account = await ACCOUNTS.get_one(services, likely_id)
+        account = await ACCOUNTS.get_one(services, likely_id, as_of=now)
         if account and account.external_id == external_id:
             return account
     rows = await services.database.rows(_BY_EXTERNAL_ID, external_id=external_id)
@@ -80,8 +81,8 @@ async def upsert_user(
     async with transaction(services) as tx:
         await tx.run(_TAKE_TURNS, external_id=external_id)
         account_id: int = (
-            (await tx.run(_BY_EXTERNAL_ID, external_id=external_id)).scalar()
-            or (handle and (await tx.run(_UNCLAIMED, handle=handle)).scalar())
+            await tx.value(_BY_EXTERNAL_ID, external_id=external_id)
+            or (handle and await tx.value(_UNCLAIMED, handle=handle))
             or await create_account(tx, handle or _made_up_handle(), by_service=True)
         )
         before, is_new = await lock_account(tx, account_id), bool(tx.events)
@@ -89,7 +90,7 @@ async def upsert_user(
         names = {"external_id": external_id} | ({"handle": handle} if handle else {})
         try:
             has_changed = await save_profile(tx, account_id, changes, **names)
-        except IntegrityError:
+        except UniqueViolationError:
             raise handle_taken(handle or before.handle) from None
         # A backend may send the same user at every sign-in, and should not hear of each.
         if has_changed and not is_new:

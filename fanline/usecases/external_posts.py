@@ -19,7 +19,7 @@ _CLAIM = text(f"""
 
 async def earlier_post(tx: Transaction, author_id: int, external_id: str) -> int | None:
     """The author must be locked: then neither a retry nor an import can add theirs meanwhile."""
-    earlier = (await tx.run(_FIND, external_id=external_id)).first()
+    earlier = await tx.first(_FIND, external_id=external_id)
     if earlier is None:
         return None
     if earlier.author_id is None:
@@ -30,7 +30,7 @@ async def earlier_post(tx: Transaction, author_id: int, external_id: str) -> int
 
 
 async def claim_external_id(tx: Transaction, external_id: str, post_id: int) -> None:
-    if not (await tx.run(_CLAIM, external_id=external_id, post=post_id)).rowcount:
+    if not await tx.run(_CLAIM, external_id=external_id, post=post_id):
         raise _taken()
 
 

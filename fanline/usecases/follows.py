@@ -4,13 +4,11 @@ from sqlalchemy import text
 
 from fanline.base.errors import BadUserInput, Forbidden
 from fanline.model.events import (
-    DeliveryReviewDue,
     Followed,
     FollowRequested,
     FollowRequestEnded,
     Unfollowed,
 )
-from fanline.settings import Settings
 from fanline.stores.services import Services
 from fanline.usecases.locks import bump_versions, lock_pair
 from fanline.usecases.transactions import Transaction, transaction
@@ -29,23 +27,14 @@ _REQUEST = text("""
     ON CONFLICT (follower_id, followee_id) DO UPDATE SET show_reposts = :show
 """)
 _WITHDRAW = text(f"DELETE FROM follow_requests WHERE {_PAIR} RETURNING show_reposts")
-_INSERT = text("INSERT INTO follows VALUES (:follower, :followee, :show, DEFAULT, :approved)")
-_DELETE = text(f"DELETE FROM follows WHERE {_PAIR}")
-_COUNT = text("""
-    WITH follower AS (
-        UPDATE users SET following_count = following_count + :step WHERE id = :follower
-    )
-    UPDATE users SET follower_count = follower_count + :step WHERE id = :followee
-    RETURNING delivery, follower_count
-""")
-
-
-def needs_review(settings: Settings, delivery: str, follower_count: int) -> bool:
-    """Whether an author's posts should change between being pushed and being pulled."""
-    if delivery == "push":
-        return follower_count >= settings.celebrity_threshold
-    # Well below the threshold, so that one follower coming and going moves nobody.
-    return delivery == "pull" and follower_count * 2 < settings.celebrity_threshold
+_COUNT = """
+    WITH changed AS ({change} RETURNING followee_id),
+         counted AS (INSERT INTO follower_changes SELECT followee_id, {step} FROM changed)
+    UPDATE users SET following_count = following_count + {step} FROM changed WHERE id = :follower
+"""
+_NEW_FOLLOW = "INSERT INTO follows VALUES (:follower, :followee, :show, DEFAULT, :approved)"
+_INSERT = text(_COUNT.format(change=_NEW_FOLLOW, step=1))
+_DELETE = text(_COUNT.format(change=f"DELETE FROM follows WHERE {_PAIR}", step=-1))
 
 
 def refuse_self(viewer_id: int, target_id: int) -> None:
@@ -59,8 +48,8 @@ async def follow(
     refuse_self(viewer_id, target_id)
     pair = {"follower": viewer_id, "followee": target_id}
     async with transaction(services, viewer_id) as tx:
-        viewer, target = await lock_pair(tx, viewer_id, target_id)
-        standing = (await tx.run(_STANDING, **pair)).one()
+        viewer, target = await lock_pair(tx, viewer_id, target_id, share_target=True)
+        standing = await tx.first(_STANDING, **pair)
         if standing.block:
             raise Forbidden("There is a block between you and this account.")
         if standing.follow is not None:
@@ -80,48 +69,45 @@ async def follow(
             return
         if standing.request is not None:
             await tx.run(_WITHDRAW, **pair)
-        await _start_following(services, tx, Followed(viewer_id, target_id), show)
+        await _start_following(tx, Followed(viewer_id, target_id), show)
         await bump_versions(tx, viewer_id, [viewer_id])
 
 
 async def unfollow(services: Services, viewer_id: int, target_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
-        await lock_pair(tx, viewer_id, target_id, even_suspended=True)
-        if await stop_following(services, tx, viewer_id, target_id):
+        await lock_pair(tx, viewer_id, target_id, even_suspended=True, share_target=True)
+        if await stop_following(tx, viewer_id, target_id):
             await bump_versions(tx, viewer_id, [viewer_id])
 
 
 async def approve_follower(services: Services, viewer_id: int, follower_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
         await lock_pair(tx, viewer_id, follower_id)
-        show = (await tx.run(_WITHDRAW, follower=follower_id, followee=viewer_id)).scalar()
+        show = await tx.value(_WITHDRAW, follower=follower_id, followee=viewer_id)
         if show is not None:
             followed = Followed(follower_id, viewer_id, was_approved=True)
-            await _start_following(services, tx, followed, show)
+            await _start_following(tx, followed, show)
             await bump_versions(tx, viewer_id, [follower_id])
 
 
 async def remove_follower(services: Services, viewer_id: int, follower_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
         await lock_pair(tx, viewer_id, follower_id, even_suspended=True)
-        if await stop_following(services, tx, follower_id, viewer_id):
+        if await stop_following(tx, follower_id, viewer_id):
             await bump_versions(tx, viewer_id, [follower_id])
 
 
-async def stop_following(services: Services, tx: Transaction, follower: int, followee: int) -> bool:
+async def stop_following(tx: Transaction, follower: int, followee: int) -> bool:
     """Also withdraws a request. True if there was a follow."""
-    if (await tx.run(_WITHDRAW, follower=follower, followee=followee)).rowcount:
+    if await tx.run(_WITHDRAW, follower=follower, followee=followee):
         tx.emit(FollowRequestEnded(follower, followee))
-    if not (await tx.run(_DELETE, follower=follower, followee=followee)).rowcount:
+    if not await tx.run(_DELETE, follower=follower, followee=followee):
         return False
     tx.emit(Unfollowed(follower, followee))
-    await _count(services, tx, follower, followee, -1)
     return True
 
 
-async def _start_following(
-    services: Services, tx: Transaction, followed: Followed, show_reposts: bool
-) -> None:
+async def _start_following(tx: Transaction, followed: Followed, show_reposts: bool) -> None:
     follower, followee = followed.account_id, followed.other_id
     tx.emit(followed)
     await tx.run(
@@ -131,13 +117,3 @@ async def _start_following(
         show=show_reposts,
         approved=followed.was_approved,
     )
-    await _count(services, tx, follower, followee, 1)
-
-
-async def _count(
-    services: Services, tx: Transaction, follower: int, followee: int, step: int
-) -> None:
-    counted = await tx.run(_COUNT, follower=follower, followee=followee, step=step)
-    delivery, follower_count = counted.one()
-    if needs_review(services.settings, delivery, follower_count):
-        tx.emit(DeliveryReviewDue(followee))

@@ -32,7 +32,7 @@ _ERASE_MEMBERSHIP = text("""
 
 async def erase_some_members(tx: Transaction, deleted_group_id: int) -> bool:
     """Comes before the posts. Locking a member waits for any post that they are still making."""
-    if member_ids := list((await tx.run(_SOME_MEMBERS, group=deleted_group_id)).scalars()):
+    if member_ids := await tx.values(_SOME_MEMBERS, group=deleted_group_id):
         await lock_accounts(tx, member_ids)
         await tx.run(_ERASE_MEMBERS, ids=member_ids, group=deleted_group_id)
         await bump_versions(tx, 0, member_ids)
@@ -40,7 +40,7 @@ async def erase_some_members(tx: Transaction, deleted_group_id: int) -> bool:
 
 
 async def erase_some_group_posts(tx: Transaction, deleted_group_id: int) -> bool:
-    if posts := (await tx.run(_SOME_POSTS, group=deleted_group_id)).all():
+    if posts := await tx.rows(_SOME_POSTS, group=deleted_group_id):
         await lock_accounts(tx, {post.author_id for post in posts})
         await remove_posts(tx, [post.post_id for post in posts])
     return bool(posts)
@@ -48,7 +48,7 @@ async def erase_some_group_posts(tx: Transaction, deleted_group_id: int) -> bool
 
 async def erase_a_membership(tx: Transaction, deleted_account_id: int) -> bool:
     """One at a time, so that no group is held while another is waited for."""
-    if group_id := (await tx.run(_ONE_GROUP, member=deleted_account_id)).scalar():
+    if group_id := await tx.value(_ONE_GROUP, member=deleted_account_id):
         await tx.run(_ERASE_MEMBERSHIP, member=deleted_account_id, group=group_id)
         tx.emit(GroupChanged(deleted_account_id, group_id))
     return bool(group_id)

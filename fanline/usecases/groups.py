@@ -82,7 +82,7 @@ async def upsert_group(
         while (group := await _lock(tx, actor_id, key)) is None:
             if not may_create:
                 raise Forbidden("Only the application may make groups.")
-            if group_id := (await tx.run(_CREATE, key=key)).scalar():
+            if group_id := await tx.value(_CREATE, key=key):
                 await tx.update("groups", group_id, columns)
                 tx.emit(GroupChanged(actor_id or 0, group_id, key))
                 if actor_id is not None:
@@ -124,7 +124,7 @@ async def lock_group(tx: Transaction, actor_id: int | None, key: str) -> FoundGr
 
 async def group_to_post_in(tx: Transaction, locked_author_id: int, key: str) -> int:
     check_group_key(key, "groupKey")
-    row = (await tx.run(_READ, actor=locked_author_id, key=key)).first()
+    row = await tx.first(_READ, actor=locked_author_id, key=key)
     group = _require_readable(FoundGroup(*row) if row else None, locked_author_id)
     if not group.has_actor:
         raise not_a_member()
@@ -150,8 +150,8 @@ async def add_member(
     is_admin: bool,
 ) -> None:
     """The account and the group are locked, and the one is not yet in the other."""
-    added = await tx.run(_ADD, member=member_id, group=group.id, is_admin=is_admin)
-    if added.scalar_one() >= (cap := services.settings.group_cap):
+    count_before = await tx.value(_ADD, member=member_id, group=group.id, is_admin=is_admin)
+    if count_before >= (cap := services.settings.group_cap):
         raise Forbidden(f"An account may be in {cap} groups at most.")
     tx.emit(GroupJoined(member_id, group.id, actor_id))
     await bump_versions(tx, member_id, [member_id])
@@ -183,7 +183,7 @@ def group_columns(changes: GroupChanges) -> dict[str, object]:
 
 
 async def _lock(tx: Transaction, actor_id: int | None, key: str) -> FoundGroup | None:
-    row = (await tx.run(_LOCK, actor=actor_id or 0, key=key)).first()
+    row = await tx.first(_LOCK, actor=actor_id or 0, key=key)
     return FoundGroup(*row) if row else None
 
 

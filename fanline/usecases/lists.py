@@ -46,7 +46,7 @@ async def create_list(services: Services, viewer_id: int, name: str) -> int:
     check_list_name(name)
     async with transaction(services) as tx:
         await lock_viewer(tx, viewer_id)
-        list_id, count_before = (await tx.run(_CREATE, owner=viewer_id, name=name)).one()
+        list_id, count_before = await tx.first(_CREATE, owner=viewer_id, name=name)
         if count_before >= (cap := services.settings.list_cap):
             raise Forbidden(f"An account may have {cap} lists at most.")
         # Its id may be cached as missing.
@@ -70,9 +70,9 @@ async def delete_list(services: Services, viewer_id: int, list_id: int) -> None:
 
 async def add_to_list(services: Services, viewer_id: int, list_id: int, member_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
-        await lock_pair(tx, viewer_id, member_id)
+        await lock_pair(tx, viewer_id, member_id, share_target=True)
         await _lock_list(tx, viewer_id, list_id)
-        count_before = (await tx.run(_ADD, list=list_id, member=member_id)).scalar()
+        count_before = await tx.value(_ADD, list=list_id, member=member_id)
         if count_before is not None:
             if count_before >= (cap := services.settings.list_member_cap):
                 raise Forbidden(f"A list may have {cap} members at most.")
@@ -84,24 +84,24 @@ async def remove_from_list(
 ) -> None:
     async with transaction(services, viewer_id) as tx:
         await _lock_list(tx, viewer_id, list_id)
-        if (await tx.run(_REMOVE, lists=[list_id], member=member_id)).rowcount:
+        if await tx.run(_REMOVE, lists=[list_id], member=member_id):
             await _bump_versions(tx, [list_id])
 
 
 async def erase_some_lists(tx: Transaction, deleted_account_id: int) -> bool:
     """Its own, and its places in other people's. False when none were left."""
-    if list_id := (await tx.run(_ONE_OWNED, owner=deleted_account_id)).scalar():
+    if list_id := await tx.value(_ONE_OWNED, owner=deleted_account_id):
         await _bump_versions(tx, [list_id])
         await _delete(tx, deleted_account_id, list_id)
         return True
-    if list_ids := list((await tx.run(_SOME_JOINED, id=deleted_account_id)).scalars()):
+    if list_ids := await tx.values(_SOME_JOINED, id=deleted_account_id):
         await _bump_versions(tx, list_ids)
         await tx.run(_REMOVE, lists=list_ids, member=deleted_account_id)
     return bool(list_ids)
 
 
 async def _lock_list(tx: Transaction, owner_id: int, list_id: int) -> None:
-    if not (await tx.run(_LOCK, list=list_id, owner=owner_id)).rowcount:
+    if not await tx.run(_LOCK, list=list_id, owner=owner_id):
         raise no_such_list()
 
 
@@ -111,5 +111,5 @@ async def _delete(tx: Transaction, owner_id: int, list_id: int) -> None:
 
 
 async def _bump_versions(tx: Transaction, list_ids: list[int]) -> None:
-    for owner_id, list_id in await tx.run(_BUMP, lists=list_ids):
+    for owner_id, list_id in await tx.rows(_BUMP, lists=list_ids):
         tx.emit(ListChanged(owner_id, list_id))

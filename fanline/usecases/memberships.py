@@ -74,8 +74,8 @@ async def set_role(
             _, member = await lock_pair(tx, actor_id, member_id, even_suspended=True)
         group = await lock_group(tx, actor_id, key)
         require_admin(group, actor_id)
-        standing = await tx.run(_STANDING, member=member_id, group=group.id, actor=actor_id or 0)
-        was_admin, is_blocked = standing.one()
+        standing = await tx.first(_STANDING, member=member_id, group=group.id, actor=actor_id or 0)
+        was_admin, is_blocked = standing
         if was_admin == is_admin:
             return group.id
         if was_admin and actor_id == member_id:
@@ -96,6 +96,6 @@ async def set_role(
 
 async def _keep_an_admin(tx: Transaction, group: FoundGroup, admin_id: int, *, stays: bool) -> None:
     """Refuses to let an admin step down if members would be left without one."""
-    has_admin, has_others = (await tx.run(_OTHERS, group=group.id, member=admin_id)).one()
+    has_admin, has_others = await tx.first(_OTHERS, group=group.id, member=admin_id)
     if not has_admin and (has_others or stays):
         raise Forbidden("You are the group's last admin. Make another member an admin first.")

@@ -56,7 +56,7 @@ async def set_hidden(
         rank = await _rank(tx, viewer_id, post, allowed) if viewer_id else Moderator.SERVICE
         if post.repost_of_id:
             raise BadUserInput("postId", "A repost cannot be hidden by itself. Hide its original.")
-        if (before := (await tx.run(_LOCK, post=post_id)).first()) is None:
+        if (before := await tx.first(_LOCK, post=post_id)) is None:
             raise no_such_post()
         tx.account_id, hidden_by = post.author_id, before.hidden_by or 0
         if not hidden and hidden_by > rank:
@@ -73,7 +73,7 @@ async def _rank(
     """A moderator need not see the post: it may be hidden already, or by someone they block."""
     roles = [Moderator.GROUP_ADMIN] if post.viewer_is_admin else []
     started = await tx.run(_STARTED_CONVERSATION, post=post.post_id, viewer=viewer_id)
-    if started.rowcount and not post.is_out_of_reach:
+    if started and not post.is_out_of_reach:
         roles.append(Moderator.CONVERSATION_AUTHOR)
     if not roles:
         require_visible(post)
@@ -91,7 +91,7 @@ async def report_post(services: Services, viewer_id: int, post_id: int, reason: 
     async with transaction(services) as tx:
         await lock_viewer(tx, viewer_id)
         post = await visible_original(tx, viewer_id, post_id, hold=True)
-        if (await tx.run(_REPORT, post=post.post_id, viewer=viewer_id)).rowcount:
+        if await tx.run(_REPORT, post=post.post_id, viewer=viewer_id):
             tx.emit(PostReported(viewer_id, post.post_id, post.author_id, reason))
     return post.post_id
 

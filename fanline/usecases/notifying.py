@@ -133,7 +133,7 @@ async def _settle(
 ) -> None:
     await tx.run(_LOCK_BELLS, ids=list({cause.user_id for cause in made_at}))
     new, toggled = [], []
-    standings = await tx.run(_STANDING, **_columns(made_at))
+    standings = await tx.rows(_STANDING, **_columns(made_at))
     for cause, (is_undone, holds) in zip(made_at, standings, strict=True):
         if is_undone == holds:
             toggled.append(cause)
@@ -173,22 +173,22 @@ async def _mind_visibility(services: Services, happened: Collection[events.Event
     if not posts and not actor_ids:
         return
     async with transaction(services) as tx:
-        concerned = await tx.run(
+        concerned = await tx.values(
             _CONCERNED, posts=[each.post_id for each in posts], actors=actor_ids
         )
-        _ring(tx, set(concerned.scalars()))
+        _ring(tx, set(concerned))
         deleted_ids = [each.post_id for each in posts if isinstance(each, events.PostDeleted)]
         await tx.run(_FORGET_POSTS, posts=deleted_ids)
 
 
 async def erase_some_notifications(tx: Transaction, deleted_account_id: int) -> bool:
     """Those that it caused, and then its own. False when none were left."""
-    if user_ids := set((await tx.run(_SOME_NOTIFIED, id=deleted_account_id)).scalars()):
+    if user_ids := set(await tx.values(_SOME_NOTIFIED, id=deleted_account_id)):
         await tx.run(_LOCK_BELLS, ids=list(user_ids))
         await tx.run(_ERASE_CAUSED, id=deleted_account_id, users=list(user_ids))
         _ring(tx, user_ids)
         return True
-    return any([(await tx.run(each, id=deleted_account_id)).rowcount for each in _ERASE_RECEIVED])
+    return any([await tx.run(each, id=deleted_account_id) for each in _ERASE_RECEIVED])
 
 
 def _ring(tx: Transaction, user_ids: set[int]) -> None:

@@ -50,7 +50,8 @@ _DELETE = text(f"""
 _DROP_COUNTS = text("""
     WITH dropped AS (DELETE FROM reaction_counts WHERE post_id = ANY(:ids) RETURNING *)
     SELECT id FROM unnest(CAST(:ids AS bigint[])) AS id
-    WHERE id IN (SELECT post_id FROM dropped WHERE likes + reposts > 0)
+    WHERE id IN (SELECT post_id FROM dropped WHERE reposts > 0)
+       OR (SELECT true FROM likes WHERE post_id = id LIMIT 1)
        OR (SELECT true FROM bookmarks WHERE post_id = id LIMIT 1)
        OR (SELECT true FROM reports WHERE post_id = id LIMIT 1)
 """)
@@ -70,16 +71,18 @@ _SOME_POSTS = text(f"""
     (SELECT post_id FROM group_posts WHERE author_id = :id ORDER BY post_id DESC LIMIT {_BATCH})
 """)
 _ERASE_LIKES_BY_ACCOUNT = text(f"""
-    DELETE FROM likes WHERE user_id = :id
-    AND post_id = ANY(ARRAY(SELECT post_id FROM likes WHERE user_id = :id LIMIT {_BATCH}))
-    RETURNING post_id
+    WITH gone AS (
+        DELETE FROM likes WHERE user_id = :id
+        AND post_id = ANY(ARRAY(SELECT post_id FROM likes WHERE user_id = :id LIMIT {_BATCH}))
+        RETURNING post_id
+    ) INSERT INTO like_changes SELECT post_id, -1 FROM gone RETURNING post_id
 """)
 
 
 async def delete_post(services: Services, viewer_id: int | None, post_id: int) -> None:
     """With no viewer, this is the service key, which may delete any post."""
     async with transaction(services) as tx:
-        author_id = (await tx.run(_AUTHOR, id=post_id)).scalar()
+        author_id = await tx.value(_AUTHOR, id=post_id)
         if author_id is not None:
             if viewer_id is not None and viewer_id != author_id:
                 await visible_original(tx, viewer_id, post_id)
@@ -97,14 +100,14 @@ async def remove_posts(
     tx: Transaction, post_ids: Sequence[int], actor_id: int | None = None
 ) -> None:
     """Their authors must be locked already."""
-    gone = {post.id: post for post in await tx.run(_DELETE, ids=post_ids)}
+    gone = {post.id: post for post in await tx.rows(_DELETE, ids=post_ids)}
     parents = [post.reply_to_id for post in gone.values() if post.reply_to_id]
     originals = [post.repost_of_id for post in gone.values() if post.repost_of_id]
     await lock_counts(tx, [*gone, *parents, *originals])
     await count_down(tx, "replies", parents)
     await count_down(tx, "reposts", originals)
     tx.events += [alteration(PostDeleted, post, actor_id=actor_id) for post in gone.values()]
-    for (post_id,) in await tx.run(_DROP_COUNTS, ids=list(gone)):
+    for (post_id,) in await tx.rows(_DROP_COUNTS, ids=list(gone)):
         tx.emit(ReactionErasureDue(gone[post_id].author_id, post_id))
 
 
@@ -123,16 +126,14 @@ async def erase_reactions(services: Services, claim: Claim, deleted_post_id: int
 async def erase_some_posts(tx: Transaction, deleted_account_id: int) -> bool:
     """False when none were left."""
     await lock_accounts(tx, [deleted_account_id])
-    if post_ids := list((await tx.run(_SOME_POSTS, id=deleted_account_id)).scalars()):
+    if post_ids := await tx.values(_SOME_POSTS, id=deleted_account_id):
         await remove_posts(tx, post_ids)
     return bool(post_ids)
 
 
 async def erase_some_likes(tx: Transaction, deleted_account_id: int) -> bool:
     """False when none were left."""
-    post_ids = list((await tx.run(_ERASE_LIKES_BY_ACCOUNT, id=deleted_account_id)).scalars())
-    await lock_counts(tx, post_ids)
-    await count_down(tx, "likes", post_ids)
+    post_ids = await tx.values(_ERASE_LIKES_BY_ACCOUNT, id=deleted_account_id)
     if post_ids:
         tx.emit(Recounted(deleted_account_id, tuple(post_ids)))
     return bool(post_ids)

@@ -20,7 +20,7 @@ from fanline.model.post_rules import (
     check_not_empty,
     encode_media,
 )
-from fanline.model.topics import topics_of_post
+from fanline.model.posts import PostRecord, post_record
 from fanline.settings import Settings
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.services import Services
@@ -45,7 +45,7 @@ _INSERT = text("""
                            reply_to_id, reply_to_author_id, quote_of_id, group_id, mentions)
         VALUES (id_after(next_post_id(false), :parent), :author, :text, :media, :metadata, :key,
                 :parent, :parent_author, :quoted, :group, bind_mentions(:handles))
-        RETURNING id, author_id, reply_to_id, group_id, mentions
+        RETURNING *
     ), indexed AS (
         INSERT INTO post_index
         SELECT author_id, id, reply_to_id NOTNULL FROM post WHERE group_id ISNULL
@@ -63,7 +63,8 @@ _INSERT = text("""
         UPDATE users SET post_count = post_count + 1
         WHERE id = :author AND CAST(:group AS bigint) ISNULL
     )
-    SELECT id, (SELECT root_id FROM threaded), mentions FROM post
+    SELECT *, (SELECT root_id FROM threaded), CAST(:tags AS bigint[]) AS tag_ids,
+           CAST(:external_id AS text) AS external_id FROM post
 """)
 
 
@@ -97,11 +98,21 @@ class Draft:
 
 
 async def create_post(services: Services, author_id: int, draft: Draft) -> int:
+    return (await write_post(services, author_id, draft))[0]
+
+
+async def write_post(
+    services: Services, author_id: int, draft: Draft
+) -> tuple[int, PostRecord | None]:
+    """Its id and, unless an earlier try made it, its record."""
     draft.check(services.settings)
     await ensure_current_partitions(services)
     async with transaction(services, author_id) as tx:
         await lock_viewer(tx, author_id)
-        return await _earlier_try(tx, author_id, draft) or await _insert(tx, author_id, draft)
+        if earlier_id := await _earlier_try(tx, author_id, draft):
+            return earlier_id, None
+        post = await _insert(tx, author_id, draft)
+    return post.id, post
 
 
 async def ensure_current_partitions(services: Services) -> None:
@@ -115,7 +126,7 @@ async def _earlier_try(tx: Transaction, author_id: int, draft: Draft) -> int | N
         return post_id
     if draft.idempotency_key is None:
         return None
-    earlier = (await tx.run(_EARLIER_TRY, author=author_id, key=draft.idempotency_key)).first()
+    earlier = await tx.first(_EARLIER_TRY, author=author_id, key=draft.idempotency_key)
     if earlier is None:
         return None
     if earlier.fingerprint is None:
@@ -125,7 +136,7 @@ async def _earlier_try(tx: Transaction, author_id: int, draft: Draft) -> int | N
     return int(earlier.post_id)
 
 
-async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
+async def _insert(tx: Transaction, author_id: int, draft: Draft) -> PostRecord:
     parent: Target | None = None
     quoted: Target | None = None
     group_id = None
@@ -141,7 +152,7 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         group_id = await group_to_post_in(tx, author_id, draft.group_key)
     parent_id, parent_author_id = (parent.post_id, parent.author_id) if parent else (None, None)
     tag_ids = [] if parent or group_id else sorted(tag_ids_in(draft.text))
-    inserted = await tx.run(
+    row = await tx.first(
         _INSERT,
         author=author_id,
         text=draft.text,
@@ -152,10 +163,11 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         parent_author=parent_author_id,
         group=group_id,
         tags=tag_ids,
+        external_id=draft.external_id,
         quoted=quoted.post_id if quoted else None,
         handles=handles_in(draft.text) or None,
     )
-    post_id, root_id, mentions = inserted.one()
+    post, post_id = post_record(row), row.id
     if draft.external_id:
         await claim_external_id(tx, draft.external_id, post_id)
     if key := draft.idempotency_key:
@@ -167,12 +179,12 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> int:
         PostCreated(
             author_id,
             post_id,
-            topics_of_post(author_id, tag_ids, root_id, group_id=group_id),
+            post.topics,
             reply_to_id=parent_id,
             reply_to_author_id=parent_author_id,
             group_id=group_id,
             quote_of_author_id=quoted.author_id if quoted else None,
-            mentioned_ids=tuple((mentions or {}).values()),
+            mentioned_ids=tuple((row.mentions or {}).values()),
         )
     )
-    return int(post_id)
+    return post

@@ -53,8 +53,8 @@ async def undo_repost(services: Services, viewer_id: int, post_id: int) -> tuple
         target = await find_original(tx, viewer_id, post_id)
         if target is None and post_id & REPOST_BIT:
             # A repeated call names a repost that is gone; its event still names the original.
-            undone = await tx.run(_ORIGINAL_OF_UNDONE, viewer=viewer_id, repost=post_id)
-            if original_id := undone.scalar():
+            original_id = await tx.value(_ORIGINAL_OF_UNDONE, viewer=viewer_id, repost=post_id)
+            if original_id:
                 target = await find_original(tx, viewer_id, original_id)
         repost_id = await _existing(tx, viewer_id, target) if target else None
         if repost_id:
@@ -63,7 +63,8 @@ async def undo_repost(services: Services, viewer_id: int, post_id: int) -> tuple
 
 
 async def _existing(tx: Transaction, viewer_id: int, target: Target) -> int | None:
-    return (await tx.run(_EXISTING, original=target.post_id, viewer=viewer_id)).scalar()
+    repost_id: int | None = await tx.value(_EXISTING, original=target.post_id, viewer=viewer_id)
+    return repost_id
 
 
 async def _insert(tx: Transaction, viewer_id: int, target: Target) -> int:
@@ -75,10 +76,9 @@ async def _insert(tx: Transaction, viewer_id: int, target: Target) -> int:
         raise Forbidden("A hidden post cannot be reposted.")
     # Counting first takes a lock under which one post's reposts commit in the order of their ids.
     await count_up(tx, "reposts", target.post_id)
-    inserted = await tx.run(
+    repost_id: int = await tx.value(
         _INSERT, viewer=viewer_id, original=target.post_id, original_author=target.author_id
     )
-    repost_id: int = inserted.scalar_one()
     topics = topics_of_post(viewer_id, is_repost=True)
     tx.emit(
         PostCreated(

@@ -144,9 +144,10 @@ async def _bearer(services: Services, authorization: str) -> Caller:
 
 
 async def _session_holder(services: Services, token_hash: str) -> Caller:
+    now = services.cache.reads
     session = await SESSIONS.get_one(services, token_hash)
     if session and session.expires_at_seconds > time.time():
-        account = await ACCOUNTS.get_one(services, session.account_id)
+        account = await ACCOUNTS.get_one(services, session.account_id, as_of=now)
         if account and not account.is_suspended and account.session_epoch == session.epoch:
             expires_at = datetime.fromtimestamp(session.expires_at_seconds, UTC)
             return Caller(account.id, False, session.scopes, expires_at, token_hash)
@@ -193,7 +194,7 @@ async def create_session(
     elif not 0 < ttl_seconds <= MAX_TTL_SECONDS:
         raise BadUserInput("ttlSeconds", f"ttlSeconds is from 1 to {MAX_TTL_SECONDS}.")
     async with transaction(services) as tx:
-        account = (await tx.run(_ACCOUNT, id=account_id)).first()
+        account = await tx.first(_ACCOUNT, id=account_id)
         if account is None:
             raise no_such_account()
         if account.is_suspended:
@@ -206,10 +207,10 @@ async def issue_token(
 ) -> NewSession:
     token = "fl_" + secrets.token_urlsafe(32)
     names = None if scopes is None else sorted(scope.value for scope in scopes)
-    inserted = await tx.run(
+    expires_at = await tx.value(
         _INSERT, hash=_hash(token), id=account_id, epoch=epoch, seconds=ttl_seconds, scopes=names
     )
-    return NewSession(token, inserted.scalar_one(), account_id)
+    return NewSession(token, expires_at, account_id)
 
 
 class Revocation(NamedTuple):
@@ -221,7 +222,7 @@ class Revocation(NamedTuple):
 async def revoke_all(tx: Transaction, account_id: int) -> Revocation:
     # `iat` is in whole seconds, so the rest of this second has to go too.
     second = math.ceil(time.time())
-    epoch, count = (await tx.run(_REVOKE_ALL, id=account_id, second=second)).one()
+    epoch, count = await tx.first(_REVOKE_ALL, id=account_id, second=second)
     tx.emit(AccountChanged(account_id))
     return Revocation(epoch, count, second)
 
@@ -247,4 +248,4 @@ async def sign_out(services: Services, caller: Caller, everywhere: bool) -> int:
         raise BadUserInput("everywhere", message)
     async with transaction(services) as tx:
         tx.emit(SessionRevoked(caller.account_id, caller.token_hash))
-        return (await tx.run(_REVOKE, hash=caller.token_hash)).rowcount
+        return await tx.run(_REVOKE, hash=caller.token_hash)

@@ -20,7 +20,7 @@ async def follow_tag(services: Services, viewer_id: int, typed: str) -> None:
     tag = _folded(typed)
     async with transaction(services, viewer_id) as tx:
         await lock_viewer(tx, viewer_id)
-        count_before = (await tx.run(_FOLLOW, viewer=viewer_id, id=tag_id(tag), tag=tag)).scalar()
+        count_before = await tx.value(_FOLLOW, viewer=viewer_id, id=tag_id(tag), tag=tag)
         if count_before is not None:
             if count_before >= (cap := services.settings.followed_tag_cap):
                 raise Forbidden(f"An account may follow {cap} tags at most.")
@@ -31,7 +31,7 @@ async def unfollow_tag(services: Services, viewer_id: int, typed: str) -> None:
     tag = _folded(typed)
     async with transaction(services, viewer_id) as tx:
         await lock_viewer(tx, viewer_id)
-        if (await tx.run(_UNFOLLOW, viewer=viewer_id, id=tag_id(tag))).rowcount:
+        if await tx.run(_UNFOLLOW, viewer=viewer_id, id=tag_id(tag)):
             await bump_versions(tx, viewer_id, [viewer_id])
 
 

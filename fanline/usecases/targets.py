@@ -57,7 +57,7 @@ async def find_post(
     tx: Transaction, viewer_id: int, post_id: int, *, hold: bool = False
 ) -> Target | None:
     """Whoever may see it. A held post cannot be deleted, edited or hidden until the commit."""
-    row = (await tx.run(_HOLD if hold else _READ, viewer=viewer_id, post=post_id)).first()
+    row = await tx.first(_HOLD if hold else _READ, viewer=viewer_id, post=post_id)
     return None if row is None else _judge(viewer_id, post_id, row)
 
 

@@ -2,33 +2,26 @@
 
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
-from typing import Any
 
 import structlog
-from sqlalchemy import CursorResult, Executable, text
-from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy import text
 
 from fanline.base.errors import ServiceUnavailable
 from fanline.model.events import Event, announcement_of, known_event
 from fanline.stores import event_log
+from fanline.stores.postgres.pools import Connection
 from fanline.stores.services import Services
 from fanline.usecases.cache_step import update_cache
 
 log = structlog.get_logger()
 
 
-@dataclass
-class Transaction:
-    connection: AsyncConnection
-    account_id: int | None = None
-    """Whose events the change writes, if a retry of it has to finish what they began."""
-    events: list[Event] = field(default_factory=list)
-
-    async def run(
-        self, statement: Executable, **parameters: object
-    ) -> CursorResult[*tuple[Any, ...]]:
-        return await self.connection.execute(statement, parameters)
+class Transaction(Connection):
+    def __init__(self, connection: Connection, account_id: int | None) -> None:
+        super().__init__(connection.driver)
+        self.account_id = account_id
+        """Whose events the change writes, if a retry of it has to finish what they began."""
+        self.events: list[Event] = []
 
     async def update(self, table: str, row_id: int, columns: Mapping[str, object]) -> bool:
         """Sets some columns of one row, and says whether any had another value."""
@@ -39,7 +32,7 @@ class Transaction:
             UPDATE {table} SET ({names}) = ROW({values})
             WHERE id = :id AND ROW({names}) IS DISTINCT FROM ROW({values})
         """)
-        return bool((await self.run(update, id=row_id, **columns)).rowcount)
+        return bool(await self.run(update, id=row_id, **columns))
 
     def emit(self, event: Event) -> None:
         self.events.append(event)

@@ -6,6 +6,12 @@ SECRET = "zebra-sized secret"
 COUNTS = "likeCount replyCount repostCount"
 
 
+async def _contents(redis, key):
+    if await redis.type(key) == b"stream":
+        return repr(await redis.xrange(key)).encode()
+    return await redis.get(key) or b""
+
+
 async def stores_holding(world, words):
     """The tables, and the keys of the cache, in which the words appear."""
     found = set()
@@ -14,7 +20,7 @@ async def stores_holding(world, words):
         if await world.sql(query, words=words):
             found.add(table)
     async for key in world.cache_redis.scan_iter():
-        if words.encode() in key + (await world.cache_redis.get(key) or b""):
+        if words.encode() in key + await _contents(world.cache_redis, key):
             found.add("cache")
     return found
 

@@ -10,7 +10,7 @@ from tests.support.tools import program
 
 def test_a_quick_run_compares_the_contenders(server_folder, tmp_path):
     program("wrk", "wrk")
-    options = ["--quick", "--no-plots", "--only", "pages", "fanout", "memory"]
+    options = ["--quick", "--no-plots", "--only", "pages", "fanout", "memory", "crowds", "bell"]
     folders = ["--data-dir", server_folder / "data", "--output", tmp_path]
 
     run = subprocess.run(
@@ -22,6 +22,6 @@ def test_a_quick_run_compares_the_contenders(server_folder, tmp_path):
 
     assert run.returncode == 0, run.stderr
     results = json.loads((tmp_path / "results.json").read_text())
-    assert list(results["pages"]) == ["Fanline", "The limit", "Textbook"]
+    assert list(results["pages"]) == ["Fanline", "Textbook"]
     assert results["memory"]["Fanline"] < results["memory"]["Textbook"]
-    assert "| Warm page, against Textbook | 5× |" in run.stdout
+    assert "| pages | pages/s |" in run.stdout

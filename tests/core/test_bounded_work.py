@@ -34,7 +34,7 @@ _FLOOD = """
 
 @contextmanager
 def counting_post_loads():
-    with patch.object(posts, "_record", wraps=posts._record) as loads:
+    with patch.object(posts, "post_record", wraps=posts.post_record) as loads:
         yield loads
 
 
@@ -87,7 +87,7 @@ async def test_erasure_and_replay_are_never_ahead_of_a_fresh_post(world):
     await event_log.append_pending(services.database)
 
     async with services.database.write() as holding_up_the_erasure:
-        await holding_up_the_erasure.exec_driver_sql("LOCK TABLE likes")
+        await holding_up_the_erasure.driver.execute("LOCK TABLE likes")
         erasing = asyncio.create_task(world.dispatchers()["upkeep"].run_new())
         post = await world.post(stranger)
         await event_log.append_pending(services.database)

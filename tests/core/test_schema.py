@@ -25,7 +25,7 @@ async def test_the_models_and_the_migrations_agree(world):
         }
         return compare_metadata(MigrationContext.configure(connection, opts=options), Base.metadata)
 
-    async with world.services.database.read() as connection:
+    async with world.services.database.patient() as connection:
         assert await connection.run_sync(differences) == []
 
 

@@ -1,5 +1,7 @@
 """Generates valid documents, with variables, from the schema."""
 
+from functools import partial
+
 from graphql import (
     GraphQLEnumType,
     GraphQLInputObjectType,
@@ -49,9 +51,15 @@ class Writer:
         else:
             chosen = self.random.choices(names, k=self.random.randint(1, 2))
             body = " ".join(self.field(root, name, 5, self.directive()) for name in chosen)
+        return self.operation(kind, body)
+
+    def operation(self, kind, body):
         text = f"{{ {body} }} " + " ".join(text for _, _, text in self.fragments)
         used = ", ".join(f"{name}: {type_}" for name, type_ in CONDITIONS.items() if name in text)
         return f"{kind} ({used}) {text}" if used else f"{kind} {text}"
+
+    def is_offered(self, type_, name):
+        return True
 
     def directive(self):
         return self.random.choice(DIRECTIVES)
@@ -65,8 +73,9 @@ class Writer:
         if depth > 0 and choice < (0.7 if is_abstract_type(type_) else 0.15):
             return self.fragment(type_, depth)
         objects = [n for n, f in type_.fields.items() if not is_leaf_type(get_named_type(f.type))]
-        if depth > 0 and objects and choice > 0.55:
-            name = self.random.choice(objects)
+        offered = list(filter(partial(self.is_offered, type_), objects))
+        if depth > 0 and offered and choice > 0.55:
+            name = self.random.choice(offered)
         else:
             name = self.random.choice(
                 [n for n in type_.fields if n not in objects] + ["__typename"]
@@ -105,6 +114,22 @@ class Writer:
         name = f"F{len(self.fragments)}"
         self.fragments.append((name, on, f"fragment {name} on {on.name} {body}"))
         return f"...{name} {self.directive()}"
+
+
+class PageWriter(Writer):
+    """Selects no field with a resolver, since one leaves its whole post to the stock executor."""
+
+    def is_offered(self, type_, name):
+        return type_.fields[name].extensions["strawberry-definition"].is_basic_field
+
+    def page(self):
+        post = self.schema.get_type("Post")
+        nodes = " ".join(f"node {self.selections(post, 3)}" for _ in range(3))
+        return self.operation("query", f"homeTimeline {{ edges {{ {nodes} }} }}")
+
+
+def pages(schema):
+    return st.randoms(use_true_random=True).map(lambda random: PageWriter(schema, random).page())
 
 
 def documents(schema, kind, root_fields=()):

@@ -1,7 +1,12 @@
 """Made-up results for the real schema, with the faults that no working resolver produces."""
 
 import asyncio
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from random import Random
+from typing import NamedTuple
+from unittest.mock import patch
 
 from graphql import (
     GraphQLEnumType,
@@ -14,6 +19,8 @@ from graphql import (
 )
 
 from fanline.base.errors import Forbidden
+from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Source, Value, View
+from fanline.stores.cache.memory import Memory
 
 SCALARS = {
     "String": ["", "text", "猫"],
@@ -33,9 +40,30 @@ def definition_of(part):
     return part.extensions.get("strawberry-definition")
 
 
+class Record(NamedTuple):
+    type_name: str
+    number: int
+    fault_rate: float
+
+    @property
+    def id(self):
+        return self
+
+
+class _Itself(dict):
+    def __missing__(self, key):
+        return key
+
+
+_record = cache(Record)
+# Small enough for records to be dropped all the time.
+MEMORY = Memory(max_bytes=100_000, max_age_seconds=300)
+
+
 class Inventor:
     def __init__(self, schema, seed, fault_rate):
         self.schema = schema
+        self.seed = seed
         self.random = Random(repr(seed))
         self.fault_rate = fault_rate
         self.made = {}
@@ -57,7 +85,18 @@ class Inventor:
             type_ = self.random.choice(self.schema.get_possible_types(type_))
         return self.object(type_, depth)
 
+    def record(self, type_):
+        """The same few in every execution, so that each viewer meets what others left in memory."""
+        record = _record(type_.name, self.random.randrange(4), self.fault_rate)
+        if id(record) not in MEMORY.by_identity:
+            MEMORY.keep(repr(record).encode(), record)
+        return record
+
     def object(self, type_, depth):
+        if issubclass(origin := definition_of(type_).origin, Presented):
+            viewer = repr(self.seed)
+            view = View(viewer, defaultdict(_Itself), viewer, MEMORY)
+            return origin(record=self.record(type_), view=view)
         # Two objects a type and level, so that the graph stays small.
         key = (type_.name, depth, self.random.randrange(2))
         if key not in self.made:
@@ -71,6 +110,42 @@ class Inventor:
         return self.made[key]
 
 
+@contextmanager
+def invented_fields(schema):
+    """Replaces where the fields of records get their values, but not their kinds."""
+
+    def of(name, field, value, *given):
+        record, *viewer = reversed(given) if isinstance(value, Detail) else given
+        inventor = Inventor(schema, (name, record, viewer), record.fault_rate)
+        named, chance = get_named_type(field.type), inventor.random
+        if isinstance(value, Parts):
+            return [inventor.record(named) for _ in range(chance.randint(0, 2))]
+        if isinstance(value, Link):
+            is_required = isinstance(field.type, GraphQLNonNull)
+            return inventor.record(named) if is_required or chance.random() < 0.7 else None
+        return inventor.value(field.type)
+
+    def admits(field, viewer, record):
+        hidden_rate = record.fault_rate if isinstance(field.type, GraphQLNonNull) else 0.2
+        return Random(repr((viewer, record))).random() >= hidden_rate
+
+    with ExitStack() as patches:
+        for type_ in object_types(schema):
+            for name, field in type_.fields.items():
+                if isinstance(value := definition_of(field).default, Value):
+                    invent = cache(partial(of, name, field, value))
+                    patches.enter_context(patch.object(value, "of", invent))
+                if isinstance(value, Link):
+                    source = Source(None, partial(admits, field))
+                    patches.enter_context(patch.object(value, "source", source))
+        yield
+
+
+def object_types(schema):
+    types = schema.type_map.values()
+    return [each for each in types if isinstance(each, GraphQLObjectType) and definition_of(each)]
+
+
 async def _resolve(source, info, **arguments):
     seed, fault_rate = info.context
     await asyncio.sleep(0)
@@ -79,8 +154,7 @@ async def _resolve(source, info, **arguments):
 
 def invent_results(schema):
     """Replaces every resolver. An execution's context is then (seed, fault_rate)."""
-    for type_ in schema.type_map.values():
-        if isinstance(type_, GraphQLObjectType) and definition_of(type_):
-            for field in type_.fields.values():
-                if not definition_of(field).is_basic_field and not field.subscribe:
-                    field.resolve = _resolve
+    for type_ in object_types(schema):
+        for field in type_.fields.values():
+            if not definition_of(field).is_basic_field and not field.subscribe:
+                field.resolve = _resolve

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+from unittest.mock import patch
 
 import pytest
 from graphql import (
@@ -13,7 +14,6 @@ from graphql import (
     execute,
     get_named_type,
     is_leaf_type,
-    is_object_type,
     parse,
 )
 from hypothesis import Phase, given, settings
@@ -23,11 +23,20 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from fanline.edge.execution.compiled import CompiledExecutor
 from fanline.edge.execution.documents import PLANS_PER_OPERATION
 from fanline.edge.execution.errors import format_field_error, place_of
+from fanline.edge.execution.presented import Fixed, Link, Parts, Value
 from fanline.edge.execution.requests import OperationRequest
 from fanline.resolvers.root import build_engine
 from fanline.settings import Settings
-from tests.execution.documents import documents, variables
-from tests.execution.inventions import FAULTS, SCALARS, Inventor, definition_of, invent_results
+from tests.execution.documents import documents, pages, variables
+from tests.execution.inventions import (
+    FAULTS,
+    SCALARS,
+    Inventor,
+    definition_of,
+    invent_results,
+    invented_fields,
+    object_types,
+)
 
 UNLIMITED = {"max_cost": 10**15, "max_aliases": 10**4, "max_depth": 50, "max_selections": 10**5}
 PAGE = "{ homeTimeline { edges { cursor node { __typename id likeCount author { handle } } } } }"
@@ -54,6 +63,12 @@ runs = st.tuples(
 def examples(count):
     # A document comes from a seed, which does not shrink.
     return settings(max_examples=count, phases=[Phase.generate])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def invented():
+    with invented_fields(SCHEMA):
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +106,16 @@ async def test_queries_and_mutations(text, runs):
         assert_same(await operation.execute(context), stock)
 
 
+@examples(40)
+@given(pages(SCHEMA), variables, st.integers(), st.sampled_from([0, 0, 0.03]))
+async def test_pages_of_several_viewers_from_the_same_records(text, given_variables, seed, faults):
+    contexts = [((seed, viewer), faults) for viewer in range(8)]
+    request = OperationRequest(text, given_variables)
+    responses = [await ENGINE.prepare(request).execute(context) for context in contexts]
+    for response, context in zip(responses, contexts, strict=True):
+        assert_same(response, await stock_response(text, given_variables, context))
+
+
 @examples(60)
 @given(documents(SCHEMA, "subscription"), runs)
 async def test_subscription_events(text, runs):
@@ -102,20 +127,23 @@ async def test_subscription_events(text, runs):
         assert_same(operation.try_event(event) or stock, stock)
 
 
-def test_every_attribute_with_every_kind_of_value():
+def test_every_attribute_with_every_kind_of_value(monkeypatch):
     values = [*FAULTS, *itertools.chain(*SCALARS.values()), -(2**31) - 1]
-    types = [t for t in SCHEMA.type_map.values() if is_object_type(t) and definition_of(t)]
+    types = object_types(SCHEMA)
     root = GraphQLObjectType("Root", {type_.name: GraphQLField(type_) for type_ in types})
     schema = GraphQLSchema(root)
     for type_ in types:
-        source = object.__new__(definition_of(type_).origin)
         for name, field in type_.fields.items():
-            if not definition_of(field).is_basic_field:
+            source, declared = Inventor(SCHEMA, 0, 0).object(type_, 0), definition_of(field).default
+            if not definition_of(field).is_basic_field or isinstance(declared, Link | Parts):
                 continue
             inner = "" if is_leaf_type(get_named_type(field.type)) else "{ __typename }"
             document = parse(f"{{ {type_.name} {{ {name} {inner} }} }}")
             for value in [*values, Inventor(SCHEMA, name, 0).value(field.type, 0)]:
-                setattr(source, definition_of(field).python_name, value)
+                if isinstance(declared, Value):
+                    monkeypatch.setattr(declared, "of", lambda *_, value=value: value)
+                else:
+                    setattr(source, definition_of(field).python_name, value)
                 compiled, stock = (
                     execute(schema, document, {type_.name: source}, executor_class=executor)
                     for executor in (CompiledExecutor, StrawberryGraphQLCoreExecutionContext)
@@ -149,6 +177,15 @@ def test_an_event_of_attributes_needs_no_executor():
     assert ENGINE.prepare(OperationRequest(text)).try_event(event) == {
         "data": {"event": {"edge": {"node": {"id": str(event.edge.node.id)}}}}
     }
+
+
+def test_the_fixed_fields_of_a_kept_record_are_rendered_once():
+    text = "subscription { homeTimelineEvents { ... on PostAdded { edge { node { text } } } } }"
+    event = Inventor(SCHEMA, 1, 0).object(SCHEMA.get_type("PostAdded"), 3)
+    with patch.object(Fixed, "read", return_value="hello") as read:
+        responses = [ENGINE.prepare(OperationRequest(text)).try_event(event) for _ in range(3)]
+    assert json.dumps(responses).count("hello") == 3
+    assert read.call_count == 1
 
 
 async def test_strawberry_itself_runs_the_compiled_executor():

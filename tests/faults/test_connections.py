@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from fanline.base.tasks import in_background
 from fanline.settings import Settings
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.stores.queue import connect_queue
 from fanline.stores.services import open_database
 from fanline.workers.runner import keep_working
@@ -38,19 +38,18 @@ async def test_writing_to_a_closed_redis_socket_is_an_outage(queue_url):
 async def test_writing_to_a_closed_postgres_socket_is_an_outage(database_url, turns):
     async def use_while_it_closes(database):
         async with database.write() as connection:
-            await connection.execute(text("SELECT 1"))
-            raw = await connection.get_raw_connection()
-            raw.driver_connection._transport.abort()
+            await connection.run(text("SELECT 1"))
+            connection.driver._transport.abort()
             for _ in range(turns):
                 await asyncio.sleep(0)
-            await connection.execute(text("SELECT 1"))
+            await connection.run(text("SELECT 1"))
 
     async def story():
         async with open_database(Settings(database_url=database_url)) as database:
             with pytest.raises(DatabaseUnavailable):
                 await use_while_it_closes(database)
             async with database.write() as connection:
-                assert await connection.scalar(text("SELECT 1")) == 1
+                assert await connection.value(text("SELECT 1")) == 1
 
     await under_uvloop(story)
 
@@ -61,9 +60,8 @@ async def test_a_statement_between_postgres_farewell_and_its_hanging_up(database
 
     async def use_after_the_farewell(database):
         async with database.read() as connection:
-            raw = await connection.get_raw_connection()
-            raw.driver_connection._protocol.data_received(farewell)
-            await connection.execute(text("SELECT 1"))
+            connection.driver._protocol.data_received(farewell)
+            await connection.run(text("SELECT 1"))
 
     async with open_database(Settings(database_url=database_url)) as database:
         with pytest.raises(DatabaseUnavailable):

@@ -83,7 +83,7 @@ async def test_restoring_one_backup_twice_gives_no_id_twice(create_database):
             await migrate(database)
             async with database.write() as connection:
                 await skip_lost_ids(connection)
-                ids += await connection.scalars(NEXT_ACCOUNT_IDS)
+                ids += await connection.values(NEXT_ACCOUNT_IDS)
     assert ids == sorted(set(ids))
     assert len(ids) == 200
     assert ids[-1] < 2**53

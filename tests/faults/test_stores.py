@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from fanline.settings import Settings
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.stores.services import open_database, open_services
 from tests.support.crowd import crowd_of
 from tests.support.deployment import redis_command, stores, together, until
@@ -85,7 +85,7 @@ async def test_a_frozen_postgres_holds_nobody_for_ever(crowd):
 
         async def write():
             async with database.write() as connection:
-                await connection.execute(ANYTHING)
+                await connection.run(ANYTHING)
 
         def every_way():
             calls = (write(), write(), database.rows(ANYTHING), database.scan(ANYTHING))
@@ -116,7 +116,7 @@ async def test_a_frozen_process_loses_its_locks(crowd):
 
         async def stall_with_the_lock():
             async with database.write() as connection:
-                await connection.execute(text(lock))
+                await connection.run(text(lock))
                 await until(lambda: deployment.value(lock), "the lock to be freed", 20)
 
         with pytest.raises(DatabaseUnavailable):

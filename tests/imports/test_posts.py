@@ -208,7 +208,7 @@ async def test_postgresqls_text_export_arrives_as_typed(world, load, tmp_path, d
         FROM unnest(CAST($1 AS text[])) WITH ORDINALITY AS old (text, id)
     """
     async with world.services.database.read() as connection:
-        driver = (await connection.get_raw_connection()).driver_connection
+        driver = connection.driver
         await driver.copy_from_query(
             query, texts, output=tmp_path / "copy", header=True, delimiter=delimiter
         )

@@ -2,8 +2,7 @@
 
 import asyncio
 from contextlib import contextmanager
-
-from sqlalchemy import event
+from unittest.mock import patch
 
 from fanline.feeds.kinds import read_key
 from fanline.feeds.live.stream import Added, CaughtUp, Changed, Removed
@@ -80,15 +79,14 @@ class Scene:
     def counting_queries(self):
         statements = []
 
-        def count(connection, cursor, statement, *_):
-            statements.append(statement)
+        database = self.services.database
 
-        engine = self.services.database.reader.sync_engine
-        event.listen(engine, "before_cursor_execute", count)
-        try:
+        def count(statement, **parameters):
+            statements.append(statement.text)
+            return type(database).rows(database, statement, **parameters)
+
+        with patch.object(database, "rows", count):
             yield statements
-        finally:
-            event.remove(engine, "before_cursor_execute", count)
 
 
 class Phone:

@@ -2,7 +2,7 @@
 
 from fanline.base.ids import global_post_id
 from fanline.feeds.live import audience
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.usecases.likes import like
 from fanline.usecases.mutes_and_blocks import block
 from fanline.usecases.reposts import repost
@@ -87,7 +87,7 @@ async def test_an_outage_while_presenting_closes_the_socket_before_its_cursor_mo
         raise DatabaseUnavailable
 
     with monkeypatch.context() as patch:
-        patch.setattr(audience, "load_details_for_viewers", fail)
+        patch.setattr(audience, "query_details_for_viewers", fail)
         post = await served.world.post(ann)
         await served.settle()
         assert await socket.close_code() == 1013

@@ -14,7 +14,7 @@ from fanline.model.events import PostCreated
 from fanline.model.posts import POSTS
 from fanline.model.topics import topics_of_post
 from fanline.stores import batches, event_log
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.stores.system_state import start_generation
 from fanline.usecases.external import set_suspended
 from fanline.usecases.mutes_and_blocks import block

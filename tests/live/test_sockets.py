@@ -227,7 +227,7 @@ async def test_closed_sockets_leave_nothing_behind(served):
         await socket.listen()
     assert served.hub.routes
     assert len(server_tasks()) == 15
-    assert served.services.database.reader.pool.checkedout() == 0
+    assert served.services.database.reader.lent == 0
     assert len(await served.services.queue.redis.client_list("pubsub")) == 1
 
     for socket in sockets[:3]:

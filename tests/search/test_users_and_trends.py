@@ -117,7 +117,7 @@ async def test_suspended_deleted_and_blocked_accounts_are_left_out(api):
 
 async def test_accounts_are_found_through_the_index(world):
     await world.sql("INSERT INTO users (handle) SELECT 'u' || n FROM generate_series(1, 3000) n")
-    async with world.services.database.write() as connection:
+    async with world.services.database.bulk() as connection:
         await connection.execute(text("ANALYZE users"))
         plan = await connection.execute(
             text(f"EXPLAIN {users._SEARCH.text}"),
@@ -157,7 +157,7 @@ async def test_pages_of_accounts_run_on_across_bands_of_ids_and_past_blocks(worl
 async def rows_read(world, statement, **parameters):
     """From any table, as PostgreSQL counts them."""
     count = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
-    async with world.services.database.write() as connection:
+    async with world.services.database.bulk() as connection:
         before = await connection.scalar(count)
         assert (await connection.execute(statement, parameters)).all()
         return int(await connection.scalar(count) - before)

@@ -18,11 +18,11 @@ from urllib.parse import quote
 
 import httpx
 import pytest
-from sqlalchemy import Engine, event
 
 from fanline.base.ids import IMPORTED_BIT, first_id_at, global_post_id, parse_post_id, parse_user_id
 from fanline.server.app import open_app
 from fanline.stores.postgres.partitions import ensure_partitions
+from fanline.stores.postgres.pools import Connection
 from tests.support.people import Client, Person
 from tests.support.world import SERVICE_KEY
 
@@ -46,10 +46,16 @@ _ADD_POSTS = """
 _statements = ContextVar("statements", default=None)
 
 
-@event.listens_for(Engine, "before_cursor_execute")
-def _note_statement(connection, cursor, statement, *_):
-    if (statements := _statements.get()) is not None:
-        statements.append(statement)
+def _noting(method):
+    def noted(connection, statement, /, **parameters):
+        if (statements := _statements.get()) is not None:
+            statements.append(statement.text)
+        return method(connection, statement, **parameters)
+
+    return noted
+
+
+Connection.rows, Connection.run = _noting(Connection.rows), _noting(Connection.run)
 
 
 class Api:

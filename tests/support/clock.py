@@ -32,14 +32,14 @@ async def database_with_a_clock(create_database, make_settings):
     url = create_database()
     settings, name = make_settings(database_url=url), url.rpartition("/")[2]
     async with open_database(settings) as database, database.write() as connection:
-        run = connection.exec_driver_sql
+        run = connection.driver.execute
         await run(f"ALTER DATABASE {name} SET search_path = public, pg_catalog")
         for statement in _CLOCK:
             await run(statement.format(seconds=0))
     async with open_database(settings) as database:
         await migrate(database)
         async with database.write() as connection:
-            run = connection.exec_driver_sql
+            run = connection.driver.execute
             await run("ALTER FUNCTION next_post_id RENAME TO real_next_post_id")
             await run(_POST_CLOCK.format(hours_ago=0))
     return url

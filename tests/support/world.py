@@ -43,8 +43,7 @@ class World:
 
     async def sql(self, statement, **parameters):
         async with self.services.database.write() as connection:
-            result = await connection.execute(text(statement), parameters)
-            return result.all() if result.returns_rows else None
+            return await connection.rows(text(statement), **parameters)
 
     def dispatchers(self):
         """By name, all but search's."""

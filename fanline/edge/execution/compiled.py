@@ -3,11 +3,15 @@
 A closure handles only the case where all is well. On anything else (a field with a resolver, an
 unexpected type, a null where none may be) it raises, and the stock executor does that value again.
 Reading attributes has no effects, so nothing is done twice, and every error is the stock one.
+
+The fields of a record that are the same for every viewer are rendered once for each selection, and
+kept for as long as the process keeps the record. A response copies them and fills in the gaps.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from types import NoneType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from graphql import (
     GRAPHQL_MAX_INT,
@@ -15,6 +19,7 @@ from graphql import (
     GraphQLBoolean,
     GraphQLEnumType,
     GraphQLError,
+    GraphQLField,
     GraphQLID,
     GraphQLInt,
     GraphQLInterfaceType,
@@ -27,6 +32,7 @@ from graphql import (
     GraphQLSchema,
     GraphQLString,
     OperationDefinitionNode,
+    get_named_type,
     get_nullable_type,
 )
 from graphql.execution.collect_fields import FieldDetailsList, FragmentDetails, collect_subfields
@@ -37,7 +43,11 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.scalar import identity
 
+from fanline.edge.execution.presented import Link, Parts, Presented, Value, View
+
 Complete = Callable[[Any], Any]
+Render = Callable[[Any, View], Any]
+"""Takes a record."""
 
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
 _JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict, Raw})
@@ -71,6 +81,50 @@ def _complete_int(value: object) -> int:
     raise NotCompiledError
 
 
+class _RecordField(NamedTuple):
+    key: str
+    render: Render
+    is_fixed: Callable[[Any], bool]
+
+
+class _Template:
+    """One selection on one type of record."""
+
+    def __init__(self, blank: dict[str, Any], fields: list[_RecordField]) -> None:
+        self._blank = blank
+        self._fields = fields
+        # What records remember it by. The template itself would keep its whole plan in memory.
+        self._name = object()
+
+    def is_fixed(self, record: Any) -> bool:
+        return all(field.is_fixed(record) for field in self._fields)
+
+    def render(self, record: Any, view: View) -> dict[str, Any]:
+        """The result may be shared with other responses, so it must not be changed."""
+        kept = view.memory.by_identity.get(id(record))
+        rendered: tuple[dict[str, Any], tuple[int, ...]] | None = None
+        if kept is None or (rendered := kept.derived.get(self._name)) is None:
+            rendered = self._render_fixed(record, view)
+            if kept:
+                view.memory.keep_derived(kept, self._name, rendered)
+        result, gaps = rendered
+        if gaps:
+            result, fields = result.copy(), self._fields
+            for gap in gaps:
+                key, render, _ = fields[gap]
+                result[key] = render(record, view)
+        return result
+
+    def _render_fixed(self, record: Any, view: View) -> tuple[dict[str, Any], tuple[int, ...]]:
+        result, gaps = self._blank.copy(), []
+        for place, (key, render, is_fixed) in enumerate(self._fields):
+            if is_fixed(record):
+                result[key] = render(record, view)
+            else:
+                gaps.append(place)
+        return result, tuple(gaps)
+
+
 class Plan:
     """The closures of one operation, given the variables that its `@skip` and `@include` read.
 
@@ -89,6 +143,7 @@ class Plan:
         self._operation = operation
         self._conditions = conditions
         self._compiled: dict[tuple[int, ...], Complete] = {}
+        self._templates: dict[tuple[int, ...], _Template | None] = {}
 
     def completer(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
         # By the nodes' identity, so that a fragment is compiled once however often it is spread.
@@ -130,40 +185,102 @@ class Plan:
             return self._compile_object(type_, fields)
         return _give_up
 
-    def _compile_object(self, type_: GraphQLObjectType, fields: FieldDetailsList) -> Complete:
+    def _select(
+        self, type_: GraphQLObjectType, fields: FieldDetailsList
+    ) -> tuple[dict[str, Any], list[tuple[str, GraphQLField, FieldDetailsList]]] | None:
+        """Every key in its order, with `__typename` filled in, and the other fields.
+
+        None unless they are all attributes.
+        """
         try:
             selected = collect_subfields(
                 self._schema, self._fragments, self._conditions, self._operation, type_, fields
             ).grouped_field_set
         except GraphQLError:
-            return _give_up
-        # Has every key in its order, and the final value of those that are `__typename`.
-        template = dict.fromkeys(selected, type_.name)
-        steps = []
+            return None
+        blank, attributes = dict.fromkeys(selected), []
         for key, subfields in selected.items():
-            name = subfields[0].node.name.value
-            if name == "__typename":
-                continue
-            field = type_.fields[name]
-            definition = field.extensions[_DEFINITION]
-            if not definition.is_basic_field:
-                return _give_up
-            ready = _ready_types(field.type)
-            steps.append(
-                (key, definition.python_name, ready, self.completer(field.type, subfields))
-            )
+            if (name := subfields[0].node.name.value) == "__typename":
+                blank[key] = type_.name
+            elif type_.fields[name].extensions[_DEFINITION].is_basic_field:
+                attributes.append((key, type_.fields[name], subfields))
+            else:
+                return None
+        return blank, attributes
+
+    def _compile_object(self, type_: GraphQLObjectType, fields: FieldDetailsList) -> Complete:
         expected = type_.extensions[_DEFINITION].origin
+        if issubclass(expected, Presented):
+            if (template := self._template(type_, fields)) is None:
+                return _give_up
+            render = template.render
+            return lambda source: (
+                render(source.record, source.view) if type(source) is expected else _give_up(source)
+            )
+        if (selected := self._select(type_, fields)) is None:
+            return _give_up
+        blank, attributes = selected
+        steps = [
+            (
+                key,
+                field.extensions[_DEFINITION].python_name,
+                _ready_types(field.type),
+                self.completer(field.type, subfields),
+            )
+            for key, field, subfields in attributes
+        ]
 
         def complete_object(source: object) -> dict[str, Any]:
             if type(source) is not expected:
                 raise NotCompiledError
-            result = template.copy()
+            result = blank.copy()
             for key, attribute, ready, complete in steps:
                 value = getattr(source, attribute)
                 result[key] = value if type(value) in ready else complete(value)
             return result
 
         return complete_object
+
+    def _template(self, type_: Any, fields: FieldDetailsList) -> _Template | None:
+        key = (id(type_), *[id(field.node) for field in fields])
+        if key not in self._templates:
+            self._templates[key] = None
+            if selected := self._select(type_, fields):
+                blank, attributes = selected
+                with suppress(NotCompiledError):
+                    compiled = [self._compile_field(*attribute) for attribute in attributes]
+                    self._templates[key] = _Template(blank, compiled)
+        return self._templates[key]
+
+    def _compile_field(
+        self, key: str, field: GraphQLField, fields: FieldDetailsList
+    ) -> _RecordField:
+        value: Value = field.extensions[_DEFINITION].default
+        if not isinstance(value, Link | Parts):
+            read = value.read
+            ready, complete = _ready_types(field.type), self.completer(field.type, fields)
+
+            def render_value(record: Any, view: View) -> Any:
+                result = read(record, view)
+                return result if type(result) in ready else complete(result)
+
+            return _RecordField(key, render_value, value.is_fixed)
+        template = self._template(get_named_type(field.type), fields) or _give_up(value)
+        render = template.render
+        if isinstance(value, Parts):
+            return _RecordField(
+                key,
+                lambda record, view: [render(part, view) for part in value.of(record)],
+                lambda record: all(map(template.is_fixed, value.of(record))),
+            )
+        follow, is_required = value.follow, isinstance(field.type, GraphQLNonNull)
+
+        def render_link(record: Any, view: View) -> Any:
+            if (linked := follow(record, view)) is not None:
+                return render(linked, view)
+            return _give_up(linked) if is_required else None
+
+        return _RecordField(key, render_link, value.is_fixed)
 
 
 class CountingExecutor(StrawberryGraphQLCoreExecutionContext):

@@ -13,7 +13,6 @@ from fanline.model.posts import POSTS, PostRecord
 from fanline.model.relationships import Relationships
 from fanline.model.topics import TopicKind, Topics
 from fanline.model.viewpoint import Viewpoint
-from fanline.stores.services import Services
 
 _ROOT_OF_DELETED = text("""
     SELECT root_id, group_id FROM replies
@@ -37,7 +36,7 @@ class ConversationFeed(Feed):
 
     @classmethod
     async def open(cls, viewpoint: Viewpoint, name: int) -> Self | None:
-        finding = _find_root(viewpoint.services, name)
+        finding = _find_root(viewpoint.loaded, name)
         viewer, (root_id, group_id) = await asyncio.gather(viewpoint.relationships(), finding)
         group = (await viewpoint.readable_groups([group_id])).get(group_id) if group_id else None
         return cls(viewer, root_id, group) if root_id and (group or not group_id) else None
@@ -53,9 +52,9 @@ class ConversationFeed(Feed):
         return super().counters() | ({(Counter.GROUP, group.id): group.version} if group else {})
 
 
-async def _find_root(services: Services, post_id: int) -> tuple[int | None, int | None]:
+async def _find_root(loaded: Loaded, post_id: int) -> tuple[int | None, int | None]:
     """The ids of the conversation's first post, and of its group."""
-    if post := await POSTS.get_one(services, post_id):
+    if post := await POSTS.get_one(loaded.services, post_id, as_of=loaded.as_of):
         return post.conversation_id, post.group_id
-    rows = await services.database.rows(_ROOT_OF_DELETED, id=post_id)
+    rows = await loaded.services.database.rows(_ROOT_OF_DELETED, id=post_id)
     return (rows[0].root_id, rows[0].group_id) if rows else (None, None)

@@ -3,9 +3,10 @@
 It is the one feed with a list of its own, to which ordinary authors' posts are pushed.
 """
 
+import asyncio
 from collections.abc import Collection
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -18,6 +19,7 @@ from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships, load_relationships
 from fanline.model.topics import Topic, TopicKind, Topics
 from fanline.model.viewpoint import Viewpoint
+from fanline.stores.cache import keys
 from fanline.stores.cache.id_lists import IdList, from_newest
 from fanline.stores.services import Services
 
@@ -44,16 +46,29 @@ class HomeFeed(Feed):
     ) -> tuple[Self, Collection[IdList]] | None:
         if not viewpoint.viewer_id:
             return None
-        pushed, viewer = await read_home_list(viewpoint.services, viewpoint.viewer_id)
+        services = viewpoint.services
+        reading = read_home_list(services, viewpoint.viewer_id)
+        # Whom the viewer pulled last time is a good guess, and lets one trip fetch every list.
+        last = _last_note(services, viewpoint.viewer_id)
+        lists: Collection[IdList] = ()
+        if last and (last.viewer.pulled or last.viewer.tags or last.viewer.groups):
+            pulling = read_topic_lists(services, _pulled_topics(last.viewer))
+            (pushed, viewer), lists = await asyncio.gather(reading, pulling)
+        else:
+            pushed, viewer = await reading
+        if not last or viewer is not last.viewer:
+            lists = await read_topic_lists(services, _pulled_topics(viewer))
         viewpoint.known_relationships = viewer
-        if (feed := await cls.open(viewpoint, name)) is None:
-            return None
-        pulled = feed._topics_with(viewer.pulled - viewer.muted)
-        return feed, [pushed, *await read_topic_lists(viewpoint.services, pulled)]
+        feed = await cls.open(viewpoint, name)
+        return (feed, [pushed, *lists]) if feed else None
 
     def topics(self) -> Topics:
         viewer = self.viewer
-        return self._topics_with(viewer.following - viewer.muted | {viewer.viewer_id})
+        return {
+            TopicKind.AUTHOR: viewer.following - viewer.muted | {viewer.viewer_id},
+            TopicKind.TAG: viewer.tags,
+            TopicKind.GROUP: self.group_ids,
+        }
 
     def holds(self, post: PostRecord, loaded: Loaded) -> bool:
         if post.group_id is not None:
@@ -73,10 +88,6 @@ class HomeFeed(Feed):
             (Counter.GROUP_DELETED, each): int(each not in self.group_ids)
             for each in self.viewer.groups
         }
-
-    def _topics_with(self, authors: Collection[int]) -> Topics:
-        tags, groups = self.viewer.tags, self.group_ids
-        return {TopicKind.AUTHOR: authors, TopicKind.TAG: tags, TopicKind.GROUP: groups}
 
     @cached_property
     def _tags(self) -> frozenset[Topic]:
@@ -104,6 +115,22 @@ def suits_circle(
     return is_known and not (addressee_id in viewer.muted or addressee_id in viewer.blocked)
 
 
+class _Note(NamedTuple):
+    encoded: bytes
+    viewer: Relationships
+
+
+def _last_note(services: Services, viewer_id: int) -> _Note | None:
+    """It may be out of date, but it saves decoding the same bytes again."""
+    kept = services.cache.memory.by_key.get(keys.home_list(viewer_id))
+    return kept.record if kept else None
+
+
+def _pulled_topics(viewer: Relationships) -> Topics:
+    authors = viewer.pulled - viewer.muted
+    return {TopicKind.AUTHOR: authors, TopicKind.TAG: viewer.tags, TopicKind.GROUP: viewer.groups}
+
+
 async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Relationships]:
     """The list and what it was built from. They share a key, because two keys can disagree."""
     outcome = TIMELINE_CACHE_HITS
@@ -118,4 +145,8 @@ async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Re
 
     home = (await services.home_lists.get([viewer_id], select))[viewer_id]
     outcome.inc()
-    return home, _decode_relationships(home.note)
+    note = _last_note(services, viewer_id)
+    if note is None or note.encoded != home.note:
+        note = _Note(home.note, _decode_relationships(home.note))
+        services.cache.memory.keep(keys.home_list(viewer_id), note)
+    return home, note.viewer

@@ -28,7 +28,7 @@ class ListFeed(Feed):
 
     @classmethod
     async def open(cls, viewpoint: Viewpoint, name: int) -> Self | None:
-        finding = LISTS.get_one(viewpoint.services, name)
+        finding = LISTS.get_one(viewpoint.services, name, as_of=viewpoint.loaded.as_of)
         viewer, record = await asyncio.gather(viewpoint.relationships(), finding)
         return cls(viewer, record) if record and record.owner_id == viewer.viewer_id else None
 

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import Any
 
 from fanline.base.errors import ServiceUnavailable
-from fanline.model.details import Details, load_details_for_viewers
+from fanline.model.details import Details, query_details_for_viewers
 from fanline.model.loaded import Loaded
 
 # A client that comes to an event later than this gets newer counts, and holds none in memory.
@@ -81,6 +81,6 @@ class Audience:
         if known := self.known_details(viewer_id, subjects):
             return known
         viewer_ids = self.unserved_ids | {viewer_id}
-        loaded = await load_details_for_viewers(self.loaded.services, viewer_ids, *subjects)
+        loaded = await query_details_for_viewers(self.loaded.services, viewer_ids, *subjects)
         self.remember(subjects, loaded)
         return loaded[viewer_id]

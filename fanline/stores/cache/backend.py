@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib.resources import files
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from hiredis import pack_command
 from redis.asyncio import ConnectionPool, Redis
@@ -19,6 +19,8 @@ from fanline.stores.cache.strangers import Empty
 from fanline.stores.redis_pools import make_pool
 
 Argument = bytes | int
+Command = tuple[Argument | str, ...]
+Values = list[bytes | None]
 MeetNode = Callable[[str, Empty], Awaitable[None]]
 
 _SECTIONS = ("server", "replication", "cluster")
@@ -34,9 +36,11 @@ class Script:
 
 
 class Backend(Protocol):
-    async def get(self, keys: Sequence[bytes]) -> list[bytes | None]: ...
+    async def get(self, keys: Sequence[bytes], of_journal: Command) -> tuple[Values, Any]:
+        """The values, and the reply to a command on the journal, in one trip."""
 
-    async def delete(self, keys: Sequence[bytes]) -> None: ...
+    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
+        """Deletes the keys, and after that runs the commands on the journal."""
 
     async def run(
         self,
@@ -157,11 +161,14 @@ class Node:
         finally:
             await self.redis.connection_pool.release(connection)
 
-    async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        return cast(list[bytes | None], await self._ask("MGET", *keys))
+    async def get(self, keys: Sequence[bytes], of_journal: Command) -> tuple[Values, Any]:
+        if not keys:
+            return [], (await self._ask(of_journal))[0]
+        values, reply = await self._ask(("MGET", *keys), of_journal)
+        return values, reply
 
-    async def delete(self, keys: Sequence[bytes]) -> None:
-        await self._ask("DEL", *keys)
+    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
+        await self._ask(("DEL", *keys), *of_journal)
 
     async def run(
         self,
@@ -172,26 +179,24 @@ class Node:
     ) -> None:
         arguments = (len(keys), *keys, *shared, *per_key)
         try:
-            await self._ask("EVALSHA", script.sha, *arguments)
+            await self._ask(("EVALSHA", script.sha, *arguments))
         except NoScriptError:
-            await self._ask("EVAL", script.source, *arguments)
+            await self._ask(("EVAL", script.source, *arguments))
 
-    async def _ask(self, *command: str | Argument) -> object:
+    async def _ask(self, *commands: Command) -> list[Any]:
         """`execute_command`, for the commands of every page.
 
         That packs each key in Python, and spends a turn of the loop on polling the connection.
         """
         pool = self.redis.connection_pool
-        packed = pack_command(command)  # type: ignore[arg-type]  # Its stub says a 1-tuple.
+        packed = b"".join(map(pack_command, commands))  # type: ignore[arg-type]  # A wrong stub.
         is_free = pool.can_get_connection()
         connection = pool.get_available_connection() if is_free else await pool.get_connection()
         try:
-            # Both calls close the connection on any failure, and sending opens it again.
+            # A failure closes the connection, and sending opens it again.
             with suppress(RedisConnectionError):
-                await connection.send_packed_command(packed, check_health=False)
-                return await connection.read_response()
-            await connection.send_packed_command(packed, check_health=False)
-            return await connection.read_response()
+                return await _exchange(connection, packed, len(commands))
+            return await _exchange(connection, packed, len(commands))
         finally:
             await pool.release(connection)
 
@@ -211,6 +216,17 @@ class Node:
 
 def _is_primary(info: dict[str, Any]) -> bool:
     return bool(info.get("role", "master") == "master")
+
+
+async def _exchange(connection: AbstractConnection, packed: bytes, replies: int) -> list[Any]:
+    await connection.send_packed_command(packed, check_health=False)
+    try:
+        return [await connection.read_response() for _ in range(replies)]
+    except ResponseError:
+        # Or the next command would get the replies that are left.
+        if replies > 1:
+            await connection.disconnect(nowait=True)
+        raise
 
 
 async def _ask_on(connection: AbstractConnection, *command: str) -> object:

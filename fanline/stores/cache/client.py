@@ -8,11 +8,14 @@ from itertools import islice
 from typing import TypeVar
 
 import structlog
+from redis import ResponseError
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
 from fanline.settings import Settings
-from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Script
+from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Script, Values
 from fanline.stores.cache.cluster import ClusterRedis
+from fanline.stores.cache.keys import JOURNAL
+from fanline.stores.cache.memory import Memory, appending
 from fanline.stores.cache.strangers import Strangers
 from fanline.stores.system_state import SystemState
 
@@ -27,7 +30,6 @@ _MAX_UNDELETED = 100_000
 _KEYS_PER_DELETE = 1000
 
 Result = TypeVar("Result")
-Values = list[bytes | None]
 
 
 class CacheUnavailable(ServiceUnavailable):
@@ -51,6 +53,10 @@ class Cache:
         self._waiting: list[tuple[Sequence[bytes], asyncio.Future[Values | None]]] = []
         self._fetching: asyncio.Task[None] | None = None
         self._undeleted: set[bytes] = set()
+        self._last_read = 0
+        self.reads = 0
+        """How many have been sent. As a moment in time, it is what `has_caught_up` takes."""
+        self.memory = Memory(settings.memory_cache_bytes, settings.cache_max_age_seconds)
         self.is_available = True
 
     async def get(self, keys: Sequence[bytes]) -> Values | None:
@@ -73,10 +79,15 @@ class Cache:
     def epoch(self) -> int:
         return self._state.cache_epoch
 
-    async def delete(self, keys: Sequence[bytes]) -> None:
+    def has_caught_up(self, moment: int) -> bool:
+        """Whether `memory` holds nothing that was deleted before that moment."""
+        return self._last_read > moment and self.is_available
+
+    async def delete(self, keys: Sequence[bytes], *, in_memory: bool = True) -> None:
+        """From Redis, and from every process unless no process keeps such keys `in_memory`."""
         try:
             if keys:
-                await self._call(lambda: self._backend.delete(keys))
+                await self._call(partial(self._delete, keys, in_memory))
         except CacheUnavailable:
             # A worker repeats this too, but perhaps only after the cache is being read again.
             if len(self._undeleted) < _MAX_UNDELETED:
@@ -117,8 +128,16 @@ class Cache:
         """Uses each kind of command, since a server may answer and yet forbid one."""
         await self._backend.check_nodes()
         await self._backend.run(_LEASE, _TRIAL_KEYS, (b"", LEASE_MILLISECONDS), ())
-        await self._backend.get(_TRIAL_KEYS)
-        await self._backend.delete(_TRIAL_KEYS)
+        await self._backend.get(_TRIAL_KEYS, ("XRANGE", JOURNAL, "+", "+"))
+        await self._delete(_TRIAL_KEYS)
+
+    async def _delete(self, keys: Sequence[bytes], in_memory: bool = True) -> None:
+        try:
+            await self._backend.delete(keys, appending(keys) if in_memory else ())
+        except ResponseError:
+            # A Redis that is out of memory still deletes, and losing the journal says it all.
+            await self._backend.delete([*keys, JOURNAL])
+            raise
 
     async def _recover(self) -> None:
         await self._attempt(self._try_out)
@@ -126,7 +145,7 @@ class Cache:
             # Taken out first, so that a key which is outdated again meanwhile is deleted again.
             self._undeleted.difference_update(keys)
             try:
-                await self._attempt(partial(self._backend.delete, keys))
+                await self._attempt(partial(self._delete, keys))
             except CacheUnavailable:
                 self._undeleted.update(keys)
                 raise
@@ -150,13 +169,22 @@ class Cache:
         values = None
         try:
             with suppress(CacheUnavailable):
-                values = await self._call(lambda: self._backend.get(keys))
+                values = await self._call(partial(self._read, keys))
         finally:
             start = 0
             for wanted, answer in waiting:
                 if not answer.done():
                     answer.set_result(values and values[start : start + len(wanted)])
                 start += len(wanted)
+
+    async def _read(self, keys: Sequence[bytes]) -> Values:
+        self.reads += 1
+        values, entries = await self._backend.get(keys, self.memory.reading_journal())
+        self.memory.catch_up(entries, self.epoch)
+        self._last_read = self.reads
+        if not entries:
+            await self._delete(_TRIAL_KEYS)  # Starts a journal.
+        return values
 
     async def _call(self, command: Callable[[], Awaitable[Result]]) -> Result:
         if not self.is_available:

@@ -14,11 +14,11 @@ from typing import Any
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import ClusterDownError, NoScriptError, ResponseError
 
-from fanline.stores.cache.backend import Argument, Node, Script
+from fanline.stores.cache.backend import Argument, Command, Node, Script, Values
+from fanline.stores.cache.keys import JOURNAL
 from fanline.stores.cache.strangers import Empty, Strangers
 
 Address = tuple[str, int]
-Command = tuple[Argument | str, ...]
 # Makes the command for some of a call's keys, given by position, that share a slot.
 Compose = Callable[[list[int]], Command]
 Replies = list[tuple[list[int], Any]]
@@ -32,6 +32,7 @@ class ClusterRedis:
         self._url = url
         self._strangers = strangers
         self._slots_stayed = False
+        self._was_misled = False
         self._informant = Node(url, self._meet_node, seed)
         self._nodes = {seed: self._informant}
         self._primaries: set[Node] = set()
@@ -39,15 +40,29 @@ class ClusterRedis:
         self._owners: list[Node] = []
         self._mapping = asyncio.Lock()
 
-    async def get(self, keys: Sequence[bytes]) -> list[bytes | None]:
-        values: list[bytes | None] = [None] * len(keys)
-        for places, found in await self._send(keys, lambda at: ("MGET", *(keys[i] for i in at))):
-            for place, value in zip(places, found, strict=True):
-                values[place] = value
-        return values
+    async def get(self, keys: Sequence[bytes], of_journal: Command) -> tuple[Values, Any]:
+        values: Values = [None] * len(keys)
+        replies: list[Any] = []
 
-    async def delete(self, keys: Sequence[bytes]) -> None:
+        async def get_values() -> None:
+            for at, found in await self._send(keys, lambda at: ("MGET", *(keys[i] for i in at))):
+                for place, value in zip(at, found, strict=True):
+                    values[place] = value
+
+        async def read_journal() -> None:
+            replies.append(await self._on_journal(of_journal))
+
+        await _all([get_values(), read_journal()])
+        return values, replies[0]
+
+    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
         await self._send(keys, lambda at: ("DEL", *(keys[i] for i in at)))
+        for command in of_journal:
+            await self._on_journal(command)
+
+    async def _on_journal(self, command: Command) -> Any:
+        [(_, reply)] = await self._send([JOURNAL], lambda _: command)
+        return reply
 
     async def run(
         self,
@@ -65,6 +80,10 @@ class ClusterRedis:
     async def check_nodes(self) -> None:
         async with self._mapping:
             await self._map_slots()
+        if self._was_misled:
+            # Processes may have kept what a deposed primary gave them, or what it failed to delete.
+            await self.delete([JOURNAL])
+            self._was_misled = False
 
     async def close(self) -> None:
         for node in self._nodes.values():
@@ -97,6 +116,7 @@ class ClusterRedis:
             successors = {node for *_, node in set(ranges) - set(self._ranges)}
             if not (self._slots_stayed and all([await node.empty() for node in successors])):
                 await self._strangers.meet(f"deposed/{secrets.token_hex(8)}")
+            self._was_misled = True
         if ranges != self._ranges or not self._owners:
             self._owners = [node for first, last, node in ranges for _ in range(first, last + 1)]
             self._ranges, self._primaries = ranges, primaries

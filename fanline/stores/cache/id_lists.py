@@ -80,8 +80,14 @@ class IdLists(Generic[Owner]):
         arguments = (self._cap, self._slack, post_id.to_bytes(8, "little"))
         await self._cache.run(_PUSH, list(map(self._key, owners)), arguments)
 
+    async def push_each(self, pushes: Sequence[tuple[Owner, int]]) -> None:
+        """As `push`, with an id for each list."""
+        keys = [self._key(owner) for owner, _ in pushes]
+        ids = [post_id.to_bytes(8, "little") for _, post_id in pushes]
+        await self._cache.run(_PUSH, keys, (self._cap, self._slack, b""), ids)
+
     async def drop(self, owners: Sequence[Owner]) -> None:
-        await self._cache.delete(list(map(self._key, owners)))
+        await self._cache.delete(list(map(self._key, owners)), in_memory=False)
 
     async def _fill(
         self, to_fill: list[Owner], only_to_read: list[Owner], select: Select[Owner]

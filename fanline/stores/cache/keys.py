@@ -23,9 +23,19 @@ def _evenly_spaced_tags() -> list[bytes]:
 
 _TAGS = _evenly_spaced_tags()
 
+JOURNAL = b"f2:journal"
+
 
 def post(post_id: int) -> bytes:
     return b"f2:p:%d" % post_id
+
+
+def post_counts(post_id: int) -> bytes:
+    return b"f2:c:%d" % post_id
+
+
+def reactions(account_id: int) -> bytes:
+    return b"f2:e:%d" % account_id
 
 
 def account(account_id: int) -> bytes:

@@ -1,4 +1,4 @@
-"""Rows cached by key, filled under a lease.
+"""Rows cached by key: in Redis, filled under a lease, and in the process (see memory.py).
 
 A reader writes a unique lease into the key, reads PostgreSQL, and stores the row only if its lease
 is still there. An invalidation deletes the key and so the lease: a row read before a change is
@@ -47,30 +47,58 @@ class RecordCache(Generic[Id, Record]):
         self._select = select
 
     async def get(
-        self, stores: Stores, ids: Collection[Id], *, fill: bool = True
+        self, stores: Stores, ids: Collection[Id], *, fill: bool = True, as_of: int | None = None
     ) -> dict[Id, Record]:
-        """The records that exist. Without `fill`, those read from PostgreSQL are not cached."""
+        """The records that exist. Without `fill`, those read from PostgreSQL are not cached.
+
+        They are no older than the moment `as_of`, which is now unless given. With an earlier one,
+        records that are in memory need no trip.
+        """
         if not ids:
             return {}
-        values = await stores.cache.get(list(map(self._key, ids)))
-        if values is None:
-            return dict(await self._select(stores.database, list(ids)))
-        epoch, decode = stores.cache.epoch, self._decode
+        cache = stores.cache
+        as_of = cache.reads if as_of is None else as_of
+        wanted, kept = dict(zip(map(self._key, ids), ids, strict=True)), cache.memory.by_key
         found: dict[Id, Record] = {}
-        to_fill: list[Id] = []
-        only_to_read: list[Id] = []
-        for record_id, value in zip(ids, values, strict=True):
-            stamp, record = (0, None) if value is None else decode(value)
-            if stamp < epoch:
-                (only_to_read if stamp < 0 or not fill else to_fill).append(record_id)
-            elif record is not None:
-                found[record_id] = record
-        if to_fill or only_to_read:
-            found.update(await self._fill(stores, to_fill, only_to_read))
-        return found
+        if not cache.has_caught_up(as_of):
+            unknown = {key: wanted.pop(key) for key in list(wanted) if key not in kept}
+            found = await self._fetch(stores, unknown, fill)
+        if cache.has_caught_up(as_of):
+            missing = {}
+            for key, record_id in wanted.items():
+                if (entry := kept.get(key)) is None:
+                    missing[key] = record_id
+                elif entry.record is not None:
+                    found[record_id] = entry.record
+            wanted = missing
+        return found | await self._fetch(stores, wanted, fill) if wanted else found
 
-    async def get_one(self, stores: Stores, record_id: Id) -> Record | None:
-        return (await self.get(stores, (record_id,))).get(record_id)
+    async def get_one(
+        self, stores: Stores, record_id: Id, *, as_of: int | None = None
+    ) -> Record | None:
+        return (await self.get(stores, (record_id,), as_of=as_of)).get(record_id)
+
+    async def _fetch(self, stores: Stores, ids: dict[bytes, Id], fill: bool) -> dict[Id, Record]:
+        """Makes a trip even for no ids, which brings the memory up to date."""
+        cache, memory = stores.cache, stores.cache.memory
+        with memory.watching(ids) as unchanged:
+            if (values := await cache.get(list(ids))) is None:
+                return dict(await self._select(stores.database, [*ids.values()])) if ids else {}
+            epoch, decode = cache.epoch, self._decode
+            found: dict[Id, Record] = {}
+            to_fill: list[Id] = []
+            only_to_read: list[Id] = []
+            for record_id, value in zip(ids.values(), values, strict=True):
+                stamp, record = (0, None) if value is None else decode(value)
+                if stamp < epoch:
+                    (only_to_read if stamp < 0 or not fill else to_fill).append(record_id)
+                elif record is not None:
+                    found[record_id] = record
+            if to_fill or only_to_read:
+                found.update(await self._fill(stores, to_fill, only_to_read))
+            for key in unchanged if fill else ():
+                memory.keep(key, found.get(ids[key]))
+        return found
 
     async def _fill(
         self, stores: Stores, to_fill: list[Id], only_to_read: list[Id]

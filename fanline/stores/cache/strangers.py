@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from sqlalchemy import text
 
 from fanline.settings import Settings
-from fanline.stores.postgres.engines import connect, make_engine
+from fanline.stores.postgres.pools import Pool
 
 Empty = Callable[[], Awaitable[bool]]
 """Removes every key of one node. False if that is not allowed."""
@@ -31,11 +31,10 @@ class Strangers:
 
     async def _empty_once(self, identity: str, empty: Empty) -> None:
         # A connection of its own, since the pools are busiest just when the cache is away.
-        engine = make_engine(self._settings.database_url, self._settings, size=1, autocommit=True)
+        pool = Pool(self._settings.database_url, self._settings, 1)
         try:
-            async with connect(engine) as connection:
-                node = {"identity": identity}
-                if not await connection.scalar(_IS_KNOWN, node) and await empty():
-                    await connection.execute(_REMEMBER, node)
+            async with pool.connection() as connection:
+                if not await connection.value(_IS_KNOWN, identity=identity) and await empty():
+                    await connection.run(_REMEMBER, identity=identity)
         finally:
-            await engine.dispose()
+            await pool.close()

@@ -1,26 +1,28 @@
 """The ways to talk to PostgreSQL. Each raises DatabaseUnavailable in an outage."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
-from sqlalchemy import Executable, text
-from sqlalchemy.exc import DBAPIError
+from asyncpg import PostgresError
+from sqlalchemy import TextClause
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from fanline.settings import Settings
-from fanline.stores.postgres.engines import DatabaseUnavailable, connect, make_engine
+from fanline.stores.postgres.engines import patient_connection
 from fanline.stores.postgres.lock_waits import (
     LOCK_TIMEOUT_MILLISECONDS,
     LockBusy,
     repeatable_attempt,
 )
+from fanline.stores.postgres.pools import Connection, DatabaseUnavailable, Pool, take_turn
 from fanline.stores.postgres.replicas import Replica, caught_up_replica
 
 DEADLOCK = "40P01"
 LOCK_NOT_AVAILABLE = "55P03"
-_GIVE_WAY = text(f"SET LOCAL lock_timeout = {LOCK_TIMEOUT_MILLISECONDS}")
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_BEGIN_TO_GIVE_WAY = f"{_BEGIN}; SET LOCAL lock_timeout = {LOCK_TIMEOUT_MILLISECONDS}"
 
 
 def advisory_key(name: str) -> str:
@@ -32,36 +34,40 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         url, size = settings.database_url, settings.database_pool_size
         # Two pools, so that a crowd of readers cannot keep a write waiting.
-        self.reader = make_engine(url, settings, size=size - size // 2, autocommit=True)
-        self.writer = make_engine(url, settings, size=size // 2, autocommit=False)
+        self.reader = Pool(url, settings, size - size // 2)
+        self.writer = Pool(url, settings, size // 2)
         self.replicas = [
-            Replica(make_engine(replica_url, settings, size=size, autocommit=True))
-            for replica_url in settings.database_replica_urls
+            Replica(Pool(each, settings, size)) for each in settings.database_replica_urls
         ]
         self.known_partitions: set[str] = set()
         self._settings = settings
+        # These keep one kind of work to its share of a pool.
         self._scans = asyncio.Semaphore(max(1, size // 3))
         self._retries = asyncio.Semaphore(max(1, size // 4))
 
-    def read(self) -> AbstractAsyncContextManager[AsyncConnection]:
+    def read(self) -> AbstractAsyncContextManager[Connection]:
         """A connection to the primary on which each statement commits by itself."""
-        return connect(self.reader)
+        return self.reader.connection()
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[AsyncConnection]:
+    async def write(self) -> AsyncIterator[Connection]:
         """One transaction on the primary. Inside `retrying_locks`, it soon gives way to a lock."""
         attempt = repeatable_attempt()
-        turn = self._turn(self._retries) if attempt and attempt.is_retry else nullcontext()
+        if is_retry := attempt and attempt.is_retry:
+            await take_turn(self._retries, self._settings.database_timeout_seconds)
         try:
-            async with turn, connect(self.writer) as connection, connection.begin():
-                if attempt:
-                    await connection.execute(_GIVE_WAY)
+            async with self.writer.connection() as connection:
+                await connection.driver.execute(_BEGIN_TO_GIVE_WAY if attempt else _BEGIN)
                 yield connection
-        except DBAPIError as error:
+                await connection.driver.execute("COMMIT")
+        except PostgresError as error:
             # Locks are taken in order, but an import writes its rows before it takes any.
-            if getattr(error.orig, "sqlstate", None) not in (DEADLOCK, LOCK_NOT_AVAILABLE):
+            if error.sqlstate not in (DEADLOCK, LOCK_NOT_AVAILABLE):
                 raise
             raise LockBusy from error
+        finally:
+            if is_retry:
+                self._retries.release()
         if attempt:
             attempt.has_committed = True
 
@@ -71,52 +77,35 @@ class Database:
         async with self.patient() as connection, connection.begin():
             yield connection
 
-    @asynccontextmanager
-    async def patient(self) -> AsyncIterator[AsyncConnection]:
+    def patient(self) -> AbstractAsyncContextManager[AsyncConnection]:
         """A connection of its own with no time limit, on which the caller commits."""
-        url = self._settings.database_url
-        engine = make_engine(url, self._settings, size=1, autocommit=False, patient=True)
-        try:
-            async with connect(engine) as connection:
-                yield connection
-        finally:
-            await engine.dispose()
+        return patient_connection(self._settings)
 
-    async def rows(self, statement: Executable, **parameters: object) -> Sequence[Any]:
+    async def rows(self, statement: TextClause, **parameters: object) -> list[Any]:
         """The rows of one statement, run on the primary."""
-        async with connect(self.reader) as connection:
-            return (await connection.execute(statement, parameters)).all()
+        async with self.reader.connection() as connection:
+            return await connection.rows(statement, **parameters)
 
-    async def run(self, statement: Executable, **parameters: object) -> int:
+    async def run(self, statement: TextClause, **parameters: object) -> int:
         """Runs one statement on the primary, and returns how many rows it changed."""
-        async with connect(self.reader) as connection:
-            return (await connection.execute(statement, parameters)).rowcount
+        async with self.reader.connection() as connection:
+            return await connection.run(statement, **parameters)
 
-    async def scan(self, statement: Executable, **parameters: object) -> Sequence[Any]:
+    async def scan(self, statement: TextClause, **parameters: object) -> list[Any]:
         """The rows of a costly query: from an up-to-date replica, or else a few at a time."""
         if replica := await caught_up_replica(self.reader, self.replicas):
             try:
-                async with connect(replica.engine) as connection:
-                    return (await connection.execute(statement, parameters)).all()
-            except (DatabaseUnavailable, DBAPIError):
+                async with replica.pool.connection() as connection:
+                    return await connection.rows(statement, **parameters)
+            except (DatabaseUnavailable, PostgresError):
                 # Includes a query that the replica cancelled in order to go on replaying.
                 replica.rest()
-        async with self._turn(self._scans):
+        await take_turn(self._scans, self._settings.database_timeout_seconds)
+        try:
             return await self.rows(statement, **parameters)
-
-    @asynccontextmanager
-    async def _turn(self, share: asyncio.Semaphore) -> AsyncIterator[None]:
-        """Keeps one kind of work to its share of a pool."""
-        try:
-            async with asyncio.timeout(self._settings.database_timeout_seconds):
-                await share.acquire()
-        except TimeoutError:
-            raise DatabaseUnavailable from None
-        try:
-            yield
         finally:
-            share.release()
+            self._scans.release()
 
     async def close(self) -> None:
-        for engine in (self.reader, self.writer, *(replica.engine for replica in self.replicas)):
-            await engine.dispose()
+        for pool in (self.reader, self.writer, *(replica.pool for replica in self.replicas)):
+            await pool.close()

@@ -28,11 +28,11 @@ async def ensure_partitions(database: Database, moments: Iterable[datetime]) -> 
 async def _create(database: Database, name: str, start: datetime) -> None:
     low, high = first_id_at(start), first_id_at(start + relativedelta(months=1))
     async with database.write() as connection:
-        await connection.execute(_LOCK)
-        if await connection.scalar(_EXISTS, {"name": name}):
+        await connection.run(_LOCK)
+        if await connection.value(_EXISTS, name=name):
             return
         # Unlike CREATE TABLE … PARTITION OF, attaching blocks neither readers nor writers.
-        await connection.execute(text(f"CREATE TABLE {name} (LIKE posts INCLUDING ALL)"))
-        await connection.execute(
+        await connection.run(text(f"CREATE TABLE {name} (LIKE posts INCLUDING ALL)"))
+        await connection.run(
             text(f"ALTER TABLE posts ATTACH PARTITION {name} FOR VALUES FROM ({low}) TO ({high})")
         )

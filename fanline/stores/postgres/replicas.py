@@ -6,11 +6,10 @@ import time
 from dataclasses import dataclass
 
 import structlog
+from asyncpg import PostgresError
 from sqlalchemy import text
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import AsyncEngine
 
-from fanline.stores.postgres.engines import DatabaseUnavailable, connect
+from fanline.stores.postgres.pools import DatabaseUnavailable, Pool
 
 log = structlog.get_logger()
 
@@ -29,7 +28,7 @@ _UNSUPPORTED_REST_SECONDS = 60
 
 @dataclass
 class Replica:
-    engine: AsyncEngine
+    pool: Pool
     resting_until: float = 0
 
     def rest(self, seconds: float = _REST_SECONDS) -> None:
@@ -37,10 +36,10 @@ class Replica:
 
     async def reaches(self, position: int) -> bool:
         try:
-            async with asyncio.timeout(_ANSWER_SECONDS), connect(self.engine) as connection:
+            async with asyncio.timeout(_ANSWER_SECONDS), self.pool.connection() as connection:
                 for wait in _WAITS_SECONDS:
                     await asyncio.sleep(wait)
-                    if (await connection.scalar(_REPLAYED_POSITION) or 0) >= position:
+                    if (await connection.value(_REPLAYED_POSITION) or 0) >= position:
                         return True
         except (DatabaseUnavailable, TimeoutError):
             pass
@@ -48,18 +47,18 @@ class Replica:
         return False
 
 
-async def caught_up_replica(primary: AsyncEngine, replicas: list[Replica]) -> Replica | None:
+async def caught_up_replica(primary: Pool, replicas: list[Replica]) -> Replica | None:
     """A replica that has every write acknowledged before this call, if there is one."""
     candidates = [replica for replica in replicas if replica.resting_until <= time.monotonic()]
     if not candidates:
         return None
     replica = random.choice(candidates)
     try:
-        async with connect(primary) as connection:
-            position = await connection.scalar(_PRIMARY_POSITION)
+        async with primary.connection() as connection:
+            position = await connection.value(_PRIMARY_POSITION)
         return replica if await replica.reaches(position) else None
-    except DBAPIError as error:
+    except PostgresError as error:
         # Some hosted variants of PostgreSQL have no log positions.
-        log.warning("a replica is unused: its lag cannot be read", cause=str(error.orig))
+        log.warning("a replica is unused: its lag cannot be read", cause=str(error))
         replica.rest(_UNSUPPORTED_REST_SECONDS)
         return None

@@ -147,7 +147,7 @@ async def migrate(
 
 async def require_current_schema(database: Database) -> None:
     """A newer schema passes here. Whether this release may run on it is in `deployment_state`."""
-    async with database.read() as connection:
+    async with database.patient() as connection:
         current = await connection.run_sync(_current_revision)
     *older, newest = _known_revisions()
     if current is None or current in older:

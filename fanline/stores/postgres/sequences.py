@@ -1,8 +1,8 @@
 """Moving ids past any that a database gave out before it went back in time."""
 
 from sqlalchemy import text
-from sqlalchemy.ext.asyncio import AsyncConnection
 
+from fanline.stores.postgres.pools import Connection
 from fanline.stores.postgres.tables import Base
 
 # How far the lost history got is unknown, but no sequence outruns the microseconds since 1970.
@@ -19,5 +19,5 @@ _SKIP = text("""
 """)
 
 
-async def skip_lost_ids(connection: AsyncConnection) -> None:
-    await connection.execute(_SKIP, {"tables": list(Base.metadata.tables)})
+async def skip_lost_ids(connection: Connection) -> None:
+    await connection.run(_SKIP, tables=list(Base.metadata.tables))

@@ -1,6 +1,7 @@
 """Merges staged follows, requests, mutes and blocks into the graph, through the table `edges`."""
 
 from fanline.feeds.fanout import review_all
+from fanline.stores.postgres.engines import plain
 from fanline.tools.imports.accounts import lock_accounts, match_accounts, skip_unmatched
 from fanline.tools.imports.workspace import Workspace
 from fanline.usecases.mutes_and_blocks import MAX_MUTES_OR_BLOCKS
@@ -128,7 +129,7 @@ async def write(work: Workspace) -> None:
         WHERE kind = 'follow' AND (follower_id, followee_id) = (from_id, to_id)
     """)
     await work.run(_UPDATE_ACCOUNTS)
-    await review_all(work.connection, work.services.settings)
+    await review_all(await plain(work.connection), work.services.settings)
 
 
 async def _skip_past(work: Workspace, cap: int, name: str, *kinds: str) -> None:

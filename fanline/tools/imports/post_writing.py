@@ -5,6 +5,7 @@ from sqlalchemy import text
 from fanline.model.events import PostsImported
 from fanline.model.post_rules import DEFAULT_SOURCE
 from fanline.stores import event_log
+from fanline.stores.postgres.engines import plain
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.tools.imports.accounts import lock_accounts
 from fanline.tools.imports.groups import hold_groups
@@ -115,4 +116,4 @@ async def write(work: Workspace, source: str) -> None:
         await work.run(statement)
     first_id, last_id = await work.first("SELECT min(id), max(id) FROM numbered WHERE is_new")
     if first_id is not None:
-        await event_log.record(work.connection, [PostsImported(0, first_id, last_id)])
+        await event_log.record(await plain(work.connection), [PostsImported(0, first_id, last_id)])

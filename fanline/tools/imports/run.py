@@ -13,7 +13,7 @@ from sqlalchemy import exc, text
 
 from fanline.base.errors import BadUserInput, CommandFailed
 from fanline.stores.postgres.database import DEADLOCK, advisory_key
-from fanline.stores.postgres.engines import connect, make_engine
+from fanline.stores.postgres.engines import plain
 from fanline.stores.services import Services
 from fanline.stores.system_state import MAX_AGE_SECONDS, start_generation
 from fanline.tools.imports import fields
@@ -112,7 +112,7 @@ async def _load(
             if id_map and importer.id_map:
                 await _write_id_map(work, importer.id_map, id_map)
             if changed:
-                await start_generation(connection)
+                await start_generation(await plain(connection))
             return changed
     except exc.DBAPIError as error:
         if getattr(error.orig, "sqlstate", None) not in _COLLISIONS:
@@ -165,13 +165,9 @@ async def _settle(
     if changed >= _ROWS_WORTH_A_VACUUM:
         # Timelines are read by index-only scans, which need the visibility map.
         progress.step("Imported; vacuuming")
-        settings = services.settings
-        engine = make_engine(settings.database_url, settings, size=1, autocommit=True, patient=True)
-        try:
-            async with connect(engine) as connection:
-                await connection.execute(text(f"VACUUM (ANALYZE) {importer.tables}"))
-        finally:
-            await engine.dispose()
+        async with services.database.patient() as connection:
+            await connection.execution_options(isolation_level="AUTOCOMMIT")
+            await connection.execute(text(f"VACUUM (ANALYZE) {importer.tables}"))
     progress.step("Imported; waiting for running servers to notice")
     await services.state.refresh()
     await asyncio.sleep(committed_at + MAX_AGE_SECONDS - time.monotonic())

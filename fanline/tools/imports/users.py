@@ -6,6 +6,7 @@ from fanline.base.validation import check_identifier, is_blank
 from fanline.model import account_rules
 from fanline.model.events import TrendReviewDue
 from fanline.stores import event_log
+from fanline.stores.postgres.engines import plain
 from fanline.tools.imports import fields
 from fanline.tools.imports.accounts import DELETED, lock_accounts, was_deleted
 from fanline.tools.imports.importer import Importer
@@ -124,7 +125,9 @@ class UsersImporter(Importer):
         await work.run(_INSERT)
         await lock_accounts(work, f"SELECT account_id FROM {_CHANGED}")
         hidden = await work.connection.scalars(_HIDDEN)
-        await event_log.record(work.connection, [TrendReviewDue(each) for each in hidden])
+        await event_log.record(
+            await plain(work.connection), [TrendReviewDue(each) for each in hidden]
+        )
         await work.run(_UPDATE)
 
 

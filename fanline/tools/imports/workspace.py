@@ -8,7 +8,7 @@ import asyncpg
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from fanline.stores.postgres.engines import DatabaseUnavailable
+from fanline.stores.postgres.pools import DatabaseUnavailable
 from fanline.stores.services import Services
 from fanline.tools.imports.options import ImportOptions
 from fanline.tools.imports.report import Report, quoted

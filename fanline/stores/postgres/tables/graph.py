@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from sqlalchemy import Index, text
+from sqlalchemy import BigInteger, Column, Index, Table, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fanline.stores.postgres.tables.base import Base, Flag, Key, Position
@@ -19,6 +19,16 @@ class Follow(Base):
     show_reposts: Mapped[ShowReposts]
     seq: Mapped[Position]
     was_approved: Mapped[Flag]
+
+
+FOLLOWER_CHANGES = Table(
+    "follower_changes",
+    Base.metadata,
+    Column("user_id", BigInteger, nullable=False),
+    Column("step", BigInteger, nullable=False),
+    Index("follower_changes_user", "user_id"),
+)
+"""Each +1 or -1 that a worker has yet to fold into `users.follower_count`."""
 
 
 class FollowRequest(Base):

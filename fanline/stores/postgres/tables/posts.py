@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import Index, text
+from sqlalchemy import BigInteger, Column, Index, Table, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -82,7 +82,10 @@ class PostTag(Base):
 
 class Repost(Base):
     __tablename__ = "reposts"
-    __table_args__ = (Index("reposts_original_author", "original_author_id", "author_id"),)
+    __table_args__ = (
+        Index("reposts_original_author", "original_author_id", "author_id"),
+        Index("reposts_author", "author_id", "original_id"),
+    )
 
     original_id: Mapped[Key]
     author_id: Mapped[Key]
@@ -134,6 +137,16 @@ class PostCount(Base):
     likes: Mapped[Count]
     replies: Mapped[Count]
     reposts: Mapped[Count]
+
+
+LIKE_CHANGES = Table(
+    "like_changes",
+    Base.metadata,
+    Column("post_id", BigInteger, nullable=False),
+    Column("step", BigInteger, nullable=False),
+    Index("like_changes_post", "post_id"),
+)
+"""Each +1 or -1 that a worker has yet to fold into `reaction_counts`."""
 
 
 class IdempotencyKey(Base):
