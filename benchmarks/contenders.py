@@ -147,7 +147,7 @@ class Release(Fanline):
 
     async def drained(self) -> None:
         database = await asyncpg.connect(self.stack.release_environment["FANLINE_DATABASE_URL"])
-        unfinished = "SELECT 1 FROM outbox WHERE finished_at IS NULL AND parked_at IS NULL LIMIT 1"
+        unfinished = "SELECT 1 FROM outbox WHERE finished_at IS NULL LIMIT 1"
 
         async def is_empty() -> bool:
             return not await database.fetch(unfinished)

@@ -7,6 +7,7 @@ import itertools
 import statistics
 import sys
 import time
+from pathlib import Path
 
 import httpx
 import psutil
@@ -23,18 +24,30 @@ from benchmarks.live_crowd import (
     Crowd,
     load_accounts,
 )
-from benchmarks.queries import CREATE_POST
+from benchmarks.queries import CREATE_POST, web_operation
+from fanline.base.tasks import in_background
 from fanline.server.serving import raise_open_file_limit
 from fanline.tools.local.parts import Api
 from fanline.tools.local.ports import is_listening
 from tests.support.deployment import Deployment, redis_command, stores, together
 from tests.support.processes import environment_of
+from tests.upgrade.release import Release
 
 POSTGRES_CONFIG = {"fsync": "on", "shared_preload_libraries": "pg_stat_statements"}
 # Leaves out the tables that are polled whether or not anyone posts.
 STATEMENTS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
     WHERE query !~ 'deployment_state|events|batches|search_|pg_stat_statements'"""
 MISSED_POSTS = 20
+PROBE = """
+import http.client, sys, time
+server = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+for _ in range(30_000):
+    started = time.perf_counter()
+    server.request("GET", "/healthz")
+    server.getresponse().read()
+    print(time.perf_counter() - started)
+    time.sleep(0.02)
+"""
 _numbers = itertools.count()
 
 
@@ -47,7 +60,10 @@ class StockStrawberry(Api):
 
 
 class Bench:
-    def __init__(self, deployment: Deployment, http: httpx.AsyncClient) -> None:
+    def __init__(
+        self, deployment: Deployment, http: httpx.AsyncClient, page: str = WEB_PAGE
+    ) -> None:
+        self.page = page
         self.deployment = deployment
         self.api = deployment.apis[0]
         self.http = http
@@ -127,25 +143,67 @@ class Bench:
         report(f"Post to socket, {posts} posts at 20 a second", percentiles(list(delays)))
 
     async def resume(self, crowd: Crowd, count: int) -> None:
-        accounts, pages = range(1, count + 1), []
+        # The first stays, to tell when the posts have been delivered.
+        accounts, pages = range(2, count + 2), []
         await crowd.leave(accounts)
         missed = [await self.post(COLUMNIST) for _ in range(MISSED_POSTS)]
-        await self.deployment.drained()
-        await self.ask(1, WEB_PAGE)
+        await crowd.reached(missed[-1], 1)
+        await self.ask(1, self.page)
         started = time.perf_counter()
         joining = asyncio.create_task(crowd.join(accounts, count))
         while not joining.done():
             asked = time.perf_counter()
-            await self.ask(1, WEB_PAGE)
+            await self.ask(1, self.page)
             pages.append(time.perf_counter() - asked)
             await asyncio.sleep(0.02)
         await joining
-        assert all(len(crowd.arrivals[text]) == count for text in missed)
+        assert all(len(crowd.arrivals[text]) == count + 1 for text in missed)
         report(
             f"{count:,} clients resume at once, {MISSED_POSTS} posts behind",
             f"all caught up in {time.perf_counter() - started:.1f} s",
         )
         report(f"{len(pages)} pages meanwhile", percentiles(pages))
+
+
+async def longest_pause(api: Api, pauses: list[float]) -> None:
+    """Asks from a process of its own, since this one is busy with its sockets."""
+    probe = await asyncio.create_subprocess_exec(
+        sys.executable, "-u", "-c", PROBE, str(api.port), stdout=asyncio.subprocess.PIPE
+    )
+    try:
+        async for line in probe.stdout:
+            pauses.append(float(line))
+    finally:
+        probe.kill()
+        await probe.wait()
+
+
+async def resume_on_release(checkout: Path, sockets: int, follows: int) -> None:
+    async with (
+        stores(POSTGRES_CONFIG) as deployment,
+        httpx.AsyncClient(trust_env=False, timeout=60) as http,
+    ):
+        await deployment.sql("CREATE DATABASE release")
+        deployment.use_database(deployment.postgres.url_of("release"))
+        deployment.settings |= settings_for(sockets)
+        release = Release(checkout, deployment)
+        release.run("migrate")
+        await load_accounts(deployment, sockets, follows, sockets // 5 + 1)
+        deployment.apis.append(release.serve())
+        await together(deployment.apis[0].start, release.worker().start)
+        crowd = Crowd(
+            deployment.apis[0].websocket_url, web_operation("HomeTimelineEvents", checkout)
+        )
+        await crowd.join(range(1, sockets + 1), 50)
+        print("Release 1:")
+        await Bench(deployment, http, web_operation("HomeTimeline", checkout)).resume(
+            crowd, sockets // 5
+        )
+        await crowd.leave(crowd.sockets)
+
+
+def settings_for(sockets: int) -> dict[str, object]:
+    return {"rate_limits": "all=100000000/1m", "celebrity_threshold": sockets, "timeline_cap": 800}
 
 
 def percentiles(seconds: list[float]) -> str:
@@ -164,26 +222,33 @@ async def main(sockets: int, follows: int) -> None:
         stores(POSTGRES_CONFIG) as deployment,
         httpx.AsyncClient(trust_env=False, timeout=60) as http,
     ):
-        await load_accounts(deployment, sockets, follows, resuming)
-        await deployment.start_parts(
-            rate_limits="all=100000000/1m", celebrity_threshold=sockets, timeline_cap=800
-        )
+        await load_accounts(deployment, sockets, follows, resuming + 1)
+        await deployment.start_parts(**settings_for(sockets))
         bench, process = Bench(deployment, http), psutil.Process(deployment.apis[0].pid)
         crowd = Crowd(bench.api.websocket_url, WEB_EVENTS)
         await crowd.join(range(1, few + 1), 50)
         await bench.broadcast(crowd)
         before, started = process.memory_info().rss, time.perf_counter()
-        await crowd.join(range(few + 1, sockets + 1), 50)
-        report("Subscribing", f"{(sockets - few) / (time.perf_counter() - started):.0f} a second")
-        await bench.broadcast(crowd)
-        held = process.memory_info().rss
-        report(
-            f"Memory with {sockets:,} sockets",
-            f"{(held - before) / (sockets - few) / 1000:.0f} KB each; {held / 1e6:.0f} MB in all",
-        )
-        await bench.latency(crowd, max(sockets // 50, 20))
+        pauses: list[float] = []
+        async with in_background(longest_pause(bench.api, pauses)):
+            await crowd.join(range(few + 1, sockets + 1), 50)
+            rate = (sockets - few) / (time.perf_counter() - started)
+            report("Subscribing", f"{rate:.0f} a second")
+            await bench.broadcast(crowd)
+            held = process.memory_info().rss
+            each = (held - before) / (sockets - few) / 1000
+            report(
+                f"Memory with {sockets:,} sockets",
+                f"{each:.0f} KB each; {held / 1e6:.0f} MB in all",
+            )
+            await bench.latency(crowd, max(sockets // 50, 20))
+        report("/healthz meanwhile", percentiles(pauses))
         await bench.resume(crowd, resuming)
+        started = time.perf_counter()
+        await together(bench.api.stop)
+        report(f"SIGTERM with {sockets:,} sockets", f"{time.perf_counter() - started:.1f} s")
         await crowd.leave(crowd.sockets)
+        await together(bench.api.start)
         await bench.compare_cpu(sockets // 10)
         assert not deployment.crashes()
 
@@ -192,8 +257,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sockets", type=int, default=10_000)
     parser.add_argument("--follows", type=int, default=200, help="for each socket's account")
+    parser.add_argument("--release", type=Path, help="a checkout of release 1, to resume on too")
     arguments = parser.parse_args()
     raise_open_file_limit()
     # The clients' own collections would show up as the server's delays.
     gc.disable()
     uvloop.run(main(arguments.sockets, arguments.follows))
+    if arguments.release:
+        uvloop.run(resume_on_release(arguments.release, arguments.sockets, arguments.follows))

@@ -70,7 +70,7 @@ class Crowd:
     async def leave(self, accounts: Iterable[int]) -> None:
         leaving = list(accounts)
         await asyncio.gather(*(self.sockets.pop(account).close() for account in leaving))
-        await asyncio.gather(*map(self._readers.pop, leaving))
+        await asyncio.gather(*map(self._readers.pop, leaving), return_exceptions=True)
 
     async def reached(self, text: str, count: int) -> list[float]:
         async with asyncio.timeout(60):

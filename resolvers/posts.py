@@ -12,7 +12,7 @@ from fanline.resolvers.access import needs, require_scope_to_change
 from fanline.resolvers.arguments import PostId, changes_in, post_id_from
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import CursorKind, encode_cursor
-from fanline.resolvers.presenter import present_any_post, present_post
+from fanline.resolvers.presenter import present, present_any_post, present_post
 from fanline.resolvers.selection import selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.inputs import CreatePostInput, MediaInput, UpdatePostInput
@@ -90,10 +90,15 @@ class PostMutations:
             raise Forbidden("Only the service key may give a post an externalId.")
         await info.context.spend(Action.POST)
         post_id, record = await posting.write_post(info.context.services, viewer_id, _draft(input))
-        viewpoint = info.context.look_again()
-        viewpoint.loaded.written = {post_id: record} if record else {}
-        post = await present_post(viewpoint, post_id, selection_of(info)["post"])
-        return CreatePostPayload(post=post, edge=await _edge(info, post_id))
+        if record is None:
+            return CreatePostPayload(
+                post=await _post(info, post_id), edge=await _edge(info, post_id)
+            )
+        viewpoint, selection = info.context.look_again(), selection_of(info)
+        post = await present(viewpoint, Post, [record], selection["post"])
+        node = await present(viewpoint, Post, [record], selection["edge"]["node"])
+        edge = PostEdge(cursor=encode_cursor(CursorKind.NEW_POST, post_id), node=node[post_id])
+        return CreatePostPayload(post=post[post_id], edge=edge)
 
     @resolver(
         "Edits one of the viewer's posts or, with the service key, anyone's. The post keeps its id "

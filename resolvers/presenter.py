@@ -5,7 +5,7 @@ between them is worked out when a field is read (`schema/fields.py`).
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar, cast
 
@@ -15,7 +15,6 @@ from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Sou
 from fanline.feeds.live.audience import Audience
 from fanline.model.accounts import AccountRecord
 from fanline.model.details import load_details, query_details
-from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.selection import Selection
@@ -115,14 +114,6 @@ async def present(
     return {record.id: type_(record=record, view=view) for record in records}
 
 
-async def present_page(
-    viewpoint: Viewpoint, records: Sequence[PostRecord], selection: Selection
-) -> dict[int, Post]:
-    """For posts that the viewer has been found to see."""
-    await viewpoint.relationships()
-    return await present(viewpoint, Post, records, selection)
-
-
 async def present_posts(
     viewpoint: Viewpoint, ids: Collection[int], selection: Selection
 ) -> dict[int, Post]:
@@ -161,7 +152,7 @@ async def present_any_post(viewpoint: Viewpoint, post_id: int, selection: Select
         return None
     if post.group_id is not None and post.group_id not in loaded.groups:
         return None
-    return (await present_page(viewpoint, [post], selection))[post_id]
+    return (await present(viewpoint, Post, [post], selection))[post_id]
 
 
 async def present_user(viewpoint: Viewpoint, account_id: int, selection: Selection) -> User:

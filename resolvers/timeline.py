@@ -10,10 +10,10 @@ from fanline.feeds.pages import Window, read_page
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_feed_cursor, encode_feed_cursor, encode_live_cursor
 from fanline.resolvers.paging import page_info, page_size
-from fanline.resolvers.presenter import present_page
+from fanline.resolvers.presenter import present
 from fanline.resolvers.selection import Selection, selection_of
 from fanline.schema.fields import resolver
-from fanline.schema.posts import PostEdge
+from fanline.schema.posts import Post, PostEdge
 from fanline.schema.relay import After, First
 from fanline.schema.timeline import Feed, HomeTimelineConnection, TimelineConnection
 
@@ -101,7 +101,7 @@ async def _page(
     for cursor in filter(None, (end, start)):
         cursor.require_feed(page.feed)
         live = cursor.live or live
-    posts = await present_page(viewpoint, page.posts, shape.node)
+    posts = await present(viewpoint, Post, page.posts, shape.node)
 
     def cursor_of(post_id: int) -> str:
         return encode_feed_cursor(post_id, live)

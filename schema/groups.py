@@ -38,6 +38,7 @@ class GroupRole(Enum):
 
 
 async def _fetch_groups(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[int, GroupRecord]:
+    await viewpoint.relationships()
     await viewpoint.loaded.load_groups(ids)
     return viewpoint.loaded.groups
 

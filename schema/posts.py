@@ -22,6 +22,7 @@ _WHEN_NULL = "Null if there is none, or it is deleted, or the viewer may not see
 
 
 async def _fetch_posts(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[int, PostRecord]:
+    await viewpoint.relationships()
     await viewpoint.loaded.load_posts(ids)
     return viewpoint.loaded.posts
 
@@ -33,7 +34,7 @@ async def _fetch_authors(viewpoint: Viewpoint, ids: Collection[int]) -> Mapping[
 
 def _may_see(viewpoint: Viewpoint, post: PostRecord) -> bool:
     viewer = viewpoint.known_relationships
-    assert viewer is not None, "They were loaded to judge the post that leads to this one."
+    assert viewer is not None, "They were loaded with it."
     return is_visible(viewer, post, viewpoint.loaded)
 
 

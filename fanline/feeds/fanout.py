@@ -121,7 +121,8 @@ async def _fan_out(services: Services, batch: Batch) -> None:
         else:
             few += zip(follower_ids, repeat(post.post_id))
     for start in range(0, len(few), 2 * FOLLOWERS_AT_ONCE):
-        await services.home_lists.push_each(few[start : start + 2 * FOLLOWERS_AT_ONCE])
+        pushes = few[start : start + 2 * FOLLOWERS_AT_ONCE]
+        await services.cache.run(*services.home_lists.pushing(pushes))
         await claim.progress()
     for post in many:
         author = authors[post.account_id]

@@ -18,7 +18,7 @@ from fanline.model.accounts import AccountRecord
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships
-from fanline.model.topics import Topics
+from fanline.model.topics import Topics, each_topic
 from fanline.model.viewpoint import Viewpoint, is_visible, may_surface
 from fanline.stores.cache.id_lists import IdList
 
@@ -85,9 +85,10 @@ class Feed(ABC):
         cls, viewpoint: Viewpoint, name: Any
     ) -> tuple[Self, Collection[IdList]] | None:
         """Also gives the id lists that together hold its newest posts."""
+        as_of = viewpoint.services.cache.reads
         if (feed := await cls.open(viewpoint, name)) is None:
             return None
-        return feed, await read_topic_lists(viewpoint.services, feed.topics())
+        return feed, await read_topic_lists(viewpoint.services, each_topic(feed.topics()), as_of)
 
     @abstractmethod
     def topics(self) -> Topics:

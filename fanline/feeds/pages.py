@@ -94,7 +94,7 @@ class _Walk:
         posts: list[PostRecord] = []
         cursor = low if newer else high
         # Some spare, since loading a few more costs less than another round of trips.
-        batch = wanted + wanted // 4
+        batch = wanted + wanted // 8
         for turn in count():
             is_deep = turn >= _ROUNDS_FROM_LISTS and bool(self._skipped_authors)
             if not (ids := await self._next_ids(cursor, batch, newer, is_deep)):

@@ -1,13 +1,13 @@
 """Where a feed's ids come from: the cached lists of its topics and, below those, PostgreSQL."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import TextClause, text
 
 from fanline.base.ids import MAX_ID, REPOST_BIT
-from fanline.model.topics import Topic, TopicKind, Topics, by_kind, each_topic
+from fanline.model.topics import Topic, TopicKind, Topics, by_kind
 from fanline.stores.cache.id_lists import IdList, from_newest
 from fanline.stores.postgres.database import Database
 from fanline.stores.services import Services
@@ -115,7 +115,9 @@ async def pull_ids(
     return list(dict.fromkeys(sorted(found, reverse=not newer)[:limit]))
 
 
-async def read_topic_lists(services: Services, topics: Topics) -> Collection[IdList]:
+async def read_topic_lists(
+    services: Services, topics: Sequence[Topic], as_of: int | None = None
+) -> Collection[IdList]:
     async def select(missing: list[Topic], size: int) -> dict[Topic, IdList]:
         return {
             kind.of(number): from_newest(ids, size)
@@ -125,7 +127,7 @@ async def read_topic_lists(services: Services, topics: Topics) -> Collection[IdL
             )
         }
 
-    return (await services.topic_lists.get(each_topic(topics), select)).values()
+    return await services.topic_lists.get_shared(topics, select, as_of)
 
 
 class Merge:

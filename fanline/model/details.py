@@ -12,7 +12,7 @@ from sqlalchemy import text
 
 from fanline.base.ids import REPOST_BIT
 from fanline.stores.cache import keys
-from fanline.stores.cache.records import RecordCache
+from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
 from fanline.stores.postgres.database import Database
 from fanline.stores.services import Services
 
@@ -150,7 +150,7 @@ async def _select_reactions(database: Database, ids: list[int]) -> dict[int, Rea
 
 
 POST_COUNTS = RecordCache(tuple[int, int, int], keys.post_counts, _select_counts)
-REACTIONS = RecordCache(Reactions, keys.reactions, _select_reactions)
+REACTIONS = RecordCache(Reactions, keys.reactions, _select_reactions, SETS_OF_IDS)
 
 
 async def load_details(

@@ -6,7 +6,7 @@ from sqlalchemy import text
 from fanline.base.errors import BadUserInput
 from fanline.base.validation import check_text, is_blank
 from fanline.stores.cache import keys
-from fanline.stores.cache.records import RecordCache
+from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
 from fanline.stores.postgres.database import Database
 
 MAX_NAME_CHARACTERS = 100
@@ -43,4 +43,4 @@ async def _select_lists(database: Database, ids: list[int]) -> dict[int, ListRec
     }
 
 
-LISTS = RecordCache(ListRecord, keys.account_list, _select_lists)
+LISTS = RecordCache(ListRecord, keys.account_list, _select_lists, SETS_OF_IDS)

@@ -20,7 +20,6 @@ class Loaded:
         "groups",
         "posts",
         "services",
-        "written",
     )
 
     def __init__(self, services: Services, as_of: int | None = None) -> None:
@@ -28,8 +27,6 @@ class Loaded:
         self.as_of = as_of
         """The cache's moment that no record is older than. Without one, each load is up to date."""
         self.posts: dict[int, PostRecord] = {}
-        self.written: dict[int, PostRecord] = {}
-        """Those that the operation has just made, and need not fetch."""
         self.accounts: dict[int, AccountRecord] = {}
         self.groups: dict[int, GroupRecord] = {}
         self._known_group_ids: set[int] = set()
@@ -39,8 +36,7 @@ class Loaded:
     async def load_posts(self, post_ids: Iterable[int], *, fill: bool = True) -> None:
         if not (wanted := set(post_ids) - self._known_post_ids):
             return
-        unread = wanted - self.written.keys() if self.written else wanted
-        posts = self.written | await POSTS.get(self.services, unread, fill=fill, as_of=self.as_of)
+        posts = await POSTS.get(self.services, wanted, fill=fill, as_of=self.as_of)
         originals = {post.repost_of_id for post in posts.values() if post.repost_of_id}
         if originals := originals - wanted - self._known_post_ids:
             posts |= await POSTS.get(self.services, originals, fill=fill, as_of=self.as_of)

@@ -6,7 +6,7 @@ import msgspec
 from sqlalchemy import text
 
 from fanline.stores.cache import keys
-from fanline.stores.cache.records import RecordCache
+from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
 from fanline.stores.postgres.database import Database
 
 _RELATIONSHIPS = text("""
@@ -54,4 +54,4 @@ async def load_relationships(
     return found
 
 
-RELATIONSHIPS = RecordCache(Relationships, keys.relationships, load_relationships)
+RELATIONSHIPS = RecordCache(Relationships, keys.relationships, load_relationships, SETS_OF_IDS)

@@ -1,5 +1,6 @@
 """What every request gets: an id, a line in the log, and CORS."""
 
+import asyncio
 import re
 import sys
 from datetime import UTC, datetime
@@ -46,6 +47,7 @@ class RequestLog:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._logs_access = settings.access_log and settings.log_level in ("debug", "info")
+        self._lines: list[dict[str, object]] = []
         self._logs_json = settings.log_format == "json"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,7 +97,14 @@ class RequestLog:
             level="info",
             timestamp=datetime.now(UTC),
         )
-        sys.stderr.write(_encode_lines([line]).decode())
+        if not self._lines:
+            asyncio.get_running_loop().call_soon(self._write_lines)
+        self._lines.append(line)
+
+    def _write_lines(self) -> None:
+        """Those of one turn of the loop share a write."""
+        lines, self._lines = self._lines, []
+        sys.stderr.write(_encode_lines(lines).decode())
 
 
 def _request_id(scope: Scope) -> bytes:

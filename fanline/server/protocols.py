@@ -9,8 +9,6 @@ from uvicorn import Config
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import CloseCode
 
-from fanline.server.head_limit import HeadLimitedProtocol
-
 # The key, in a request's scope, of a function that ends its endless response.
 ON_SHUTDOWN = "fanline.on_shutdown"
 
@@ -58,7 +56,7 @@ class _CutsStalledClients(asyncio.Protocol):
             self._check_later()
 
 
-class HttpProtocol(_CutsStalledClients, HeadLimitedProtocol):
+class HttpProtocol(_CutsStalledClients, HttpProtocol):
     def handle_websocket_upgrade(self) -> None:
         self._next_check.cancel()
         super().handle_websocket_upgrade()

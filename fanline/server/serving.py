@@ -7,6 +7,7 @@ import socket
 from collections.abc import Awaitable
 from contextlib import suppress
 
+import psutil
 import structlog
 import uvicorn
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -24,9 +25,12 @@ _KEEP_ALIVE_SECONDS = 75
 _SHUTDOWN_SECONDS = 8
 # macOS reports no hard limit, and refuses more than 10,240 on older systems.
 _OPEN_FILE_LIMITS = (1 << 20, 65_536, 10_240)
-# A full collection walks every socket's objects, for seconds if there are 10,000. It can be rare,
-# since a closed socket leaves no cycle behind.
-_COLLECTION_THRESHOLDS = (20_000, 10, 100)
+# A full collection walks every socket's objects, for seconds if there are 10,000, and a closed
+# socket leaves no cycle behind. So there is one only when memory has grown for no known reason.
+_COLLECTION_THRESHOLDS = (10_000, 5, 2**31 - 1)
+_BYTES_PER_CONNECTION = 150_000
+_UNEXPLAINED_BYTES = 256 * 2**20
+_TICKS_BETWEEN_LOOKS = 10
 
 
 def run_server(app: ASGIApp, settings: Settings, host: str, port: int) -> None:
@@ -71,6 +75,20 @@ def server_config(app: ASGIApp, settings: Settings) -> uvicorn.Config:
 
 
 class _Server(uvicorn.Server):
+    _explained_bytes = 0
+    _most_connections = 0
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_BETWEEN_LOOKS == 0:
+            self._most_connections = max(self._most_connections, len(self.server_state.connections))
+            used = (
+                psutil.Process().memory_info().rss - self._most_connections * _BYTES_PER_CONNECTION
+            )
+            if used > self._explained_bytes:
+                gc.collect()
+                self._explained_bytes = used + _UNEXPLAINED_BYTES
+        return await super().on_tick(counter)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Collecting what is about to go anyway would take longer than closing the sockets.
         gc.disable()

@@ -125,6 +125,21 @@ async def record(connection: Connection, events: Sequence[msgspec.Struct]) -> No
         await connection.run(_RECORD, events=msgspec.json.encode(events).decode())
 
 
+def recording(rows: str, fields: str = "") -> str:
+    """SQL that writes the event `:event` for each of some rows, with more fields from the row."""
+    return f"""
+        INSERT INTO pending_events (kind, account_id, body)
+        SELECT body ->> 'kind', CAST(body -> 'account_id' AS bigint), body FROM (
+            SELECT CAST(CAST(:event AS text) AS jsonb) || jsonb_build_object({fields}) AS body
+            FROM {rows}
+        ) AS event
+    """
+
+
+def encode(event: msgspec.Struct) -> str:
+    return msgspec.json.encode(event).decode()
+
+
 async def append_pending(database: Database) -> set[str]:
     """Gives positions to the events that have committed, and returns their kinds."""
     kinds: set[str] = set()

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from fanline.base.errors import CommandFailed
 from fanline.base.tasks import in_background
@@ -34,12 +35,12 @@ class Services:
     signing_keys: SigningKeys
     receiver: Receiver
 
-    @property
+    @cached_property
     def home_lists(self) -> IdLists[int]:
         """By viewer: the ids that were pushed to a home timeline."""
         return IdLists(self.cache, keys.home_list, self.settings.timeline_cap)
 
-    @property
+    @cached_property
     def topic_lists(self) -> IdLists[str]:
         """By topic: the newest ids of an author, a tag, a conversation or everyone."""
         cap = min(self.settings.timeline_cap, _TOPIC_LIST_CAP)

@@ -17,7 +17,7 @@ _ERASE_SOME = text("""
 
 
 async def bookmark(services: Services, viewer_id: int, post_id: int) -> int:
-    async with transaction(services) as tx:
+    async with transaction(services, viewer_id) as tx:
         await lock_viewer(tx, viewer_id)
         target = await visible_original(tx, viewer_id, post_id, hold=True)
         if await tx.run(_INSERT, viewer=viewer_id, post=target.post_id):
@@ -27,7 +27,7 @@ async def bookmark(services: Services, viewer_id: int, post_id: int) -> int:
 
 async def unbookmark(services: Services, viewer_id: int, post_id: int) -> int:
     """Removes the bookmark even of a post that is hidden by now, and only then says so."""
-    async with transaction(services) as tx:
+    async with transaction(services, viewer_id) as tx:
         target = await find_original(tx, viewer_id, post_id)
         if target and await tx.run(_DELETE, viewer=viewer_id, post=target.post_id):
             tx.emit(Unbookmarked(viewer_id, target.post_id))

@@ -41,15 +41,17 @@ CACHED_KINDS = (
 async def update_cache(services: Services, events: Collection[Event]) -> None:
     outdated = {key for event in events for key in _outdated_keys(event)}
     outdated.update(keys.post_counts(each) for event in events for each in event.recounted_posts())
-    await services.cache.delete(list(outdated))
     new = [event for event in events if isinstance(event, PostCreated)]
     filed = [(topic, post.post_id) for post in new for topic in post.topics]
     for event in events:
         if isinstance(event, PostEdited):
             filed += [(topic, event.post_id) for topic in event.added_topics]
-    await services.topic_lists.push_each(filed)
     own = [(post.account_id, post.post_id) for post in new if post.group_id is None]
-    await services.home_lists.push_each(own)
+    await services.cache.delete(
+        list(outdated),
+        outdate=[*outdated, *{keys.topic_list(topic) for topic, _ in filed}],
+        first=(services.topic_lists.pushing(filed), services.home_lists.pushing(own)),
+    )
 
 
 def _outdated_keys(event: Event) -> list[bytes]:

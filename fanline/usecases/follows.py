@@ -7,6 +7,7 @@ from fanline.model.events import (
     Followed,
     FollowRequested,
     FollowRequestEnded,
+    RelationshipsChanged,
     Unfollowed,
 )
 from fanline.stores.services import Services
@@ -30,7 +31,9 @@ _WITHDRAW = text(f"DELETE FROM follow_requests WHERE {_PAIR} RETURNING show_repo
 _COUNT = """
     WITH changed AS ({change} RETURNING followee_id),
          counted AS (INSERT INTO follower_changes SELECT followee_id, {step} FROM changed)
-    UPDATE users SET following_count = following_count + {step} FROM changed WHERE id = :follower
+    UPDATE users SET following_count = following_count + {step},
+                     relationship_version = relationship_version + 1
+    FROM changed WHERE id = :follower
 """
 _NEW_FOLLOW = "INSERT INTO follows VALUES (:follower, :followee, :show, DEFAULT, :approved)"
 _INSERT = text(_COUNT.format(change=_NEW_FOLLOW, step=1))
@@ -70,14 +73,12 @@ async def follow(
         if standing.request is not None:
             await tx.run(_WITHDRAW, **pair)
         await _start_following(tx, Followed(viewer_id, target_id), show)
-        await bump_versions(tx, viewer_id, [viewer_id])
 
 
 async def unfollow(services: Services, viewer_id: int, target_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
         await lock_pair(tx, viewer_id, target_id, even_suspended=True, share_target=True)
-        if await stop_following(tx, viewer_id, target_id):
-            await bump_versions(tx, viewer_id, [viewer_id])
+        await stop_following(tx, viewer_id, target_id)
 
 
 async def approve_follower(services: Services, viewer_id: int, follower_id: int) -> None:
@@ -87,29 +88,27 @@ async def approve_follower(services: Services, viewer_id: int, follower_id: int)
         if show is not None:
             followed = Followed(follower_id, viewer_id, was_approved=True)
             await _start_following(tx, followed, show)
-            await bump_versions(tx, viewer_id, [follower_id])
 
 
 async def remove_follower(services: Services, viewer_id: int, follower_id: int) -> None:
     async with transaction(services, viewer_id) as tx:
         await lock_pair(tx, viewer_id, follower_id, even_suspended=True)
-        if await stop_following(tx, follower_id, viewer_id):
-            await bump_versions(tx, viewer_id, [follower_id])
+        await stop_following(tx, follower_id, viewer_id)
 
 
-async def stop_following(tx: Transaction, follower: int, followee: int) -> bool:
-    """Also withdraws a request. True if there was a follow."""
+async def stop_following(tx: Transaction, follower: int, followee: int) -> None:
+    """Also withdraws a request."""
     if await tx.run(_WITHDRAW, follower=follower, followee=followee):
         tx.emit(FollowRequestEnded(follower, followee))
-    if not await tx.run(_DELETE, follower=follower, followee=followee):
-        return False
-    tx.emit(Unfollowed(follower, followee))
-    return True
+    if await tx.run(_DELETE, follower=follower, followee=followee):
+        tx.events += (
+            Unfollowed(follower, followee),
+            RelationshipsChanged(tx.account_id or 0, (follower,)),
+        )
 
 
 async def _start_following(tx: Transaction, followed: Followed, show_reposts: bool) -> None:
     follower, followee = followed.account_id, followed.other_id
-    tx.emit(followed)
     await tx.run(
         _INSERT,
         follower=follower,
@@ -117,3 +116,4 @@ async def _start_following(tx: Transaction, followed: Followed, show_reposts: bo
         show=show_reposts,
         approved=followed.was_approved,
     )
+    tx.events += followed, RelationshipsChanged(tx.account_id or 0, (follower,))

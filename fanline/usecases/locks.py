@@ -12,6 +12,7 @@ from sqlalchemy import text
 
 from fanline.base.errors import NotFound, Unauthenticated
 from fanline.model.events import RelationshipsChanged
+from fanline.stores.postgres.lock_waits import GIVE_WAY
 from fanline.usecases.transactions import Transaction
 
 _ACCOUNTS = "SELECT id, lower(handle), is_protected, is_suspended, following_count FROM users"
@@ -21,6 +22,8 @@ _EXCLUDE = text(f"{_ACCOUNTS} WHERE id = :id FOR UPDATE")
 _OWN = f"SELECT * FROM ({_ACCOUNTS} WHERE id = :viewer FOR NO KEY UPDATE) AS own"
 _SHARED = f"SELECT * FROM ({_ACCOUNTS} WHERE id = :target FOR KEY SHARE) AS shared"
 _OWN_FIRST, _SHARED_FIRST = text(f"{_OWN} UNION ALL {_SHARED}"), text(f"{_SHARED} UNION ALL {_OWN}")
+ACTIVE_VIEWER = f"id = :viewer AND deleted_at IS NULL AND NOT is_suspended AND {GIVE_WAY}"
+"""For a statement that locks the viewer's row by itself."""
 _BUMP = text("""
     UPDATE users SET relationship_version = relationship_version + 1,
                      filter_version = filter_version + :filters
@@ -39,6 +42,10 @@ class LockedAccount(NamedTuple):
 
 def no_such_account() -> NotFound:
     return NotFound("There is no such account.")
+
+
+def inactive_viewer() -> Unauthenticated:
+    return Unauthenticated("This account is deleted or suspended.")
 
 
 async def lock_accounts(tx: Transaction, ids: Collection[int]) -> dict[int, LockedAccount]:
@@ -94,7 +101,7 @@ async def bump_versions(
 
 def _active_viewer(viewer: LockedAccount | None) -> LockedAccount:
     if viewer is None or viewer.is_suspended:
-        raise Unauthenticated("This account is deleted or suspended.")
+        raise inactive_viewer()
     return viewer
 
 

@@ -3,9 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from asyncpg import UniqueViolationError
+from msgspec.structs import replace
 from sqlalchemy import text
 
 from fanline.base.errors import Conflict
@@ -21,30 +24,33 @@ from fanline.model.post_rules import (
     encode_media,
 )
 from fanline.model.posts import PostRecord, post_record
+from fanline.model.topics import topics_of_post
 from fanline.settings import Settings
+from fanline.stores import event_log
+from fanline.stores.postgres.lock_waits import lock_timeout
 from fanline.stores.postgres.partitions import ensure_partitions
 from fanline.stores.services import Services
 from fanline.usecases.counts import count_up
 from fanline.usecases.external_posts import claim_external_id, earlier_post
 from fanline.usecases.groups import group_to_post_in, not_a_member
-from fanline.usecases.locks import lock_viewer
+from fanline.usecases.locks import ACTIVE_VIEWER, inactive_viewer, lock_viewer
 from fanline.usecases.targets import Target, visible_original
 from fanline.usecases.transactions import Transaction, transaction
 
 _EARLIER_TRY = text("""
     SELECT post_id, fingerprint FROM idempotency_keys WHERE author_id = :author AND key = :key
 """)
-_REMEMBER_KEY = text("""
-    INSERT INTO idempotency_keys (author_id, key, post_id, fingerprint)
-    VALUES (:author, :key, :post, :fingerprint)
-""")
+_MENTIONED = "ARRAY(SELECT value FROM jsonb_each(mentions))"
 # `id_after` keeps a reply above its parent, even if the clock has stepped back.
-_INSERT = text("""
-    WITH post AS (
+_INSERT = text(f"""
+    WITH author AS (
+        UPDATE users SET post_count = post_count + CAST(CAST(:group AS bigint) ISNULL AS integer)
+        WHERE {ACTIVE_VIEWER} RETURNING id
+    ), post AS (
         INSERT INTO posts (id, author_id, text, media_json, metadata_json, idempotency_key,
                            reply_to_id, reply_to_author_id, quote_of_id, group_id, mentions)
-        VALUES (id_after(next_post_id(false), :parent), :author, :text, :media, :metadata, :key,
-                :parent, :parent_author, :quoted, :group, bind_mentions(:handles))
+        SELECT id_after(next_post_id(false), :parent), id, :text, :media, :metadata, :key,
+               :parent, :parent_author, :quoted, :group, bind_mentions(:handles) FROM author
         RETURNING *
     ), indexed AS (
         INSERT INTO post_index
@@ -54,16 +60,14 @@ _INSERT = text("""
         SELECT group_id, reply_to_id NOTNULL, id, author_id FROM post WHERE group_id NOTNULL
     ), threaded AS (
         INSERT INTO replies (post_id, parent_id, author_id, group_id, root_id)
-        SELECT id, reply_to_id, author_id, group_id,
-               coalesce((SELECT root_id FROM replies WHERE post_id = reply_to_id), reply_to_id)
-        FROM post WHERE reply_to_id NOTNULL RETURNING root_id
+        SELECT id, reply_to_id, author_id, group_id, :root FROM post WHERE reply_to_id NOTNULL
     ), tagged AS (
         INSERT INTO post_tags SELECT unnest(CAST(:tags AS bigint[])), id, author_id FROM post
-    ), counted AS (
-        UPDATE users SET post_count = post_count + 1
-        WHERE id = :author AND CAST(:group AS bigint) ISNULL
-    )
-    SELECT *, (SELECT root_id FROM threaded), CAST(:tags AS bigint[]) AS tag_ids,
+    ), remembered AS (
+        INSERT INTO idempotency_keys (author_id, key, post_id, fingerprint)
+        SELECT author_id, idempotency_key, id, :fingerprint FROM post WHERE idempotency_key NOTNULL
+    ), recorded AS ({event_log.recording("post", f"'post_id', id, 'mentioned_ids', {_MENTIONED}")})
+    SELECT *, CAST(:root AS bigint) AS root_id, CAST(:tags AS bigint[]) AS tag_ids,
            CAST(:external_id AS text) AS external_id FROM post
 """)
 
@@ -107,6 +111,12 @@ async def write_post(
     """Its id and, unless an earlier try made it, its record."""
     draft.check(services.settings)
     await ensure_current_partitions(services)
+    if (draft.reply_to_id, draft.quote_of_id, draft.group_key, draft.external_id) == (None,) * 4:
+        # With nothing to look up first, it is one statement, unless this turns out to be a retry.
+        with suppress(UniqueViolationError):
+            async with transaction(services, alone=True) as tx:
+                post = await _insert(tx, author_id, draft)
+            return post.id, post
     async with transaction(services, author_id) as tx:
         await lock_viewer(tx, author_id)
         if earlier_id := await _earlier_try(tx, author_id, draft):
@@ -150,41 +160,39 @@ async def _insert(tx: Transaction, author_id: int, draft: Draft) -> PostRecord:
         await count_up(tx, "replies", parent.post_id)
     elif draft.group_key is not None:
         group_id = await group_to_post_in(tx, author_id, draft.group_key)
-    parent_id, parent_author_id = (parent.post_id, parent.author_id) if parent else (None, None)
     tag_ids = [] if parent or group_id else sorted(tag_ids_in(draft.text))
+    root_id = parent.root_id if parent else None
+    event = PostCreated(
+        author_id,
+        0,
+        topics_of_post(author_id, tag_ids, root_id, group_id=group_id),
+        reply_to_id=parent.post_id if parent else None,
+        reply_to_author_id=parent.author_id if parent else None,
+        group_id=group_id,
+        quote_of_author_id=quoted.author_id if quoted else None,
+    )
     row = await tx.first(
         _INSERT,
-        author=author_id,
+        viewer=author_id,
         text=draft.text,
         media=encode_media(draft.media),
         metadata=encode_metadata(draft.metadata),
         key=draft.idempotency_key,
-        parent=parent_id,
-        parent_author=parent_author_id,
+        fingerprint=draft.idempotency_key and draft.fingerprint(),
+        parent=event.reply_to_id,
+        parent_author=event.reply_to_author_id,
+        root=root_id,
         group=group_id,
         tags=tag_ids,
         external_id=draft.external_id,
         quoted=quoted.post_id if quoted else None,
         handles=handles_in(draft.text) or None,
+        event=event_log.encode(event),
+        lock_timeout=lock_timeout(),
     )
-    post, post_id = post_record(row), row.id
+    if row is None:
+        raise inactive_viewer()
+    tx.recorded.append(replace(event, post_id=row.id))
     if draft.external_id:
-        await claim_external_id(tx, draft.external_id, post_id)
-    if key := draft.idempotency_key:
-        fingerprint = draft.fingerprint()
-        await tx.run(
-            _REMEMBER_KEY, author=author_id, key=key, post=post_id, fingerprint=fingerprint
-        )
-    tx.emit(
-        PostCreated(
-            author_id,
-            post_id,
-            post.topics,
-            reply_to_id=parent_id,
-            reply_to_author_id=parent_author_id,
-            group_id=group_id,
-            quote_of_author_id=quoted.author_id if quoted else None,
-            mentioned_ids=tuple((row.mentions or {}).values()),
-        )
-    )
-    return post
+        await claim_external_id(tx, draft.external_id, row.id)
+    return post_record(row)

@@ -14,6 +14,7 @@ from fanline.usecases.transactions import Transaction
 _TARGET = """
     SELECT users.id, is_protected, is_suspended, author_id, repost_of_id, group_id,
         hidden_by IS NOT NULL AS is_hidden,
+        coalesce((SELECT root_id FROM replies WHERE post_id = posts.id), posts.id) AS root_id,
         ARRAY(SELECT followee_id FROM follows
               WHERE follower_id = :viewer AND followee_id = users.id) AS following,
         ARRAY(SELECT users.id FROM blocks
@@ -32,6 +33,8 @@ class Target(NamedTuple):
     post_id: int
     author_id: int
     repost_of_id: int | None
+    root_id: int
+    """The first post of its conversation."""
     is_protected: bool
     is_visible: bool
     is_hidden: bool
@@ -73,6 +76,7 @@ def _judge(viewer_id: int, post_id: int, row: Any) -> Target:
         post_id,
         row.author_id,
         row.repost_of_id,
+        row.root_id,
         row.is_protected,
         is_visible=may_see_post(viewer, row, row, group),
         is_hidden=row.is_hidden,

@@ -22,6 +22,8 @@ class Transaction(Connection):
         self.account_id = account_id
         """Whose events the change writes, if a retry of it has to finish what they began."""
         self.events: list[Event] = []
+        self.recorded: list[Event] = []
+        """Those that a statement has written itself, with `event_log.recording`."""
 
     async def update(self, table: str, row_id: int, columns: Mapping[str, object]) -> bool:
         """Sets some columns of one row, and says whether any had another value."""
@@ -40,19 +42,20 @@ class Transaction(Connection):
 
 @asynccontextmanager
 async def transaction(
-    services: Services, account_id: int | None = None
+    services: Services, account_id: int | None = None, *, alone: bool = False
 ) -> AsyncIterator[Transaction]:
     """Commits the block's statements with its events, then updates the cache and wakes a worker.
 
     A change that emits nothing may be the retry of one that died after its commit, so it updates
-    the cache for whatever events of `account_id` are unfinished.
+    the cache for whatever events of `account_id` are unfinished. A statement that is `alone`
+    saves three trips to PostgreSQL, but has to record its own events.
     """
     await services.state.ensure_fresh()
-    async with services.database.write() as connection:
+    async with services.database.write(alone=alone) as connection:
         tx = Transaction(connection, account_id)
         yield tx
-        events = tx.events
-        await event_log.record(connection, events)
+        await event_log.record(connection, tx.events)
+        events = tx.recorded + tx.events
         if not events and tx.account_id is not None:
             undelivered = await event_log.read_undelivered(connection, tx.account_id)
             events = list(filter(None, map(known_event, undelivered)))

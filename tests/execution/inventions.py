@@ -88,8 +88,8 @@ class Inventor:
     def record(self, type_):
         """The same few in every execution, so that each viewer meets what others left in memory."""
         record = _record(type_.name, self.random.randrange(4), self.fault_rate)
-        if id(record) not in MEMORY.by_identity:
-            MEMORY.keep(repr(record).encode(), record)
+        if (key := repr(record).encode()) not in MEMORY.tables[None]:
+            MEMORY.keep(key, None, key, record, 0)
         return record
 
     def object(self, type_, depth):

@@ -18,6 +18,7 @@ from graphql import (
 )
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from msgspec.json import encode
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 
 from fanline.edge.execution.compiled import CompiledExecutor
@@ -93,8 +94,8 @@ async def stock_response(text, given_variables, context, event=None):
 
 
 def assert_same(compiled, stock):
-    # As text, since the order of keys matters and True equals 1.
-    assert json.dumps(compiled, default=repr) == json.dumps(stock, default=repr)
+    # As bytes, since the order of keys matters and True equals 1.
+    assert encode(compiled, enc_hook=repr) == encode(stock, enc_hook=repr)
 
 
 @examples(100)
@@ -165,7 +166,7 @@ async def test_only_the_root_field_of_a_page_is_left_to_stock_unless_turned_off(
     monkeypatch.setattr(Executor, "execute_field", counting)
     engine = inventing_engine(compiled_execution=compiled)
     pages = [await engine.prepare(OperationRequest(PAGE)).execute((seed, 0)) for seed in range(9)]
-    assert "handle" in json.dumps(pages)
+    assert b"handle" in encode(pages)
     assert (set(fields) == {"homeTimeline"}) is compiled
 
 
@@ -174,7 +175,7 @@ def test_an_event_of_attributes_needs_no_executor():
         "subscription { event: homeTimelineEvents { ... on PostAdded { edge { node { id } } } } }"
     )
     event = Inventor(SCHEMA, 1, 0).object(SCHEMA.get_type("PostAdded"), 3)
-    assert ENGINE.prepare(OperationRequest(text)).try_event(event) == {
+    assert json.loads(encode(ENGINE.prepare(OperationRequest(text)).try_event(event))) == {
         "data": {"event": {"edge": {"node": {"id": str(event.edge.node.id)}}}}
     }
 
@@ -184,7 +185,7 @@ def test_the_fixed_fields_of_a_kept_record_are_rendered_once():
     event = Inventor(SCHEMA, 1, 0).object(SCHEMA.get_type("PostAdded"), 3)
     with patch.object(Fixed, "read", return_value="hello") as read:
         responses = [ENGINE.prepare(OperationRequest(text)).try_event(event) for _ in range(3)]
-    assert json.dumps(responses).count("hello") == 3
+    assert encode(responses).count(b"hello") == 3
     assert read.call_count == 1
 
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from graphql import build_schema, is_scalar_type, specified_scalar_types
 
-from fanline.server.head_limit import MAX_HEAD_BYTES
+from fanline.server.http_protocol import MAX_HEAD_BYTES
 from fanline.usecases.sessions import create_session
 from tests.http.calls import TRIVIAL
 from tests.support.node import run_node

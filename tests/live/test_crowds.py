@@ -40,7 +40,7 @@ async def test_queries_for_a_post_do_not_grow_with_the_sockets(served):
                 entity = (await socket.post())["repostOf"]["quoteOf"]["entities"][0]
                 assert entity["user"] == {"handle": "star"}
         stats = await redis.info("commandstats")
-        reads = sum(stat["calls"] for name, stat in stats.items() if "get" in name)
+        reads = sum(stat["calls"] for name, stat in stats.items() if "xrange" in name)
         costs.append((len(statements), reads))
 
     assert costs[1] == costs[2]

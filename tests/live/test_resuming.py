@@ -81,7 +81,7 @@ async def test_a_post_that_commits_late_with_a_lower_id_arrives(scene, away):
     phone = await scene.phone(reader)
     async with transaction(scene.services) as slow:
         insert = "INSERT INTO posts (id, author_id, text) VALUES (next_post_id(false), :ann, '')"
-        early = (await slow.run(text(f"{insert} RETURNING id"), ann=ann)).scalar()
+        early = await slow.value(text(f"{insert} RETURNING id"), ann=ann)
         slow.emit(PostCreated(ann, early, topics_of_post(ann)))
         late = await scene.world.post(bob)
         assert await phone.hear() == [("added", late)]

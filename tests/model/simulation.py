@@ -42,8 +42,11 @@ OPEN, CLOSED = GROUPS = ("park", "club")
 
 
 class Simulation:
-    def __init__(self, world, hub):
-        self.world, self.services, self.hub = world, world.services, hub
+    """Two API processes take turns: what one changes, the other has to serve."""
+
+    def __init__(self, worlds, hub):
+        self.worlds, self.hub = worlds, hub
+        self.world, self.services = worlds[0], worlds[0].services
         self.subscribers = []
         self.lists = {}
         self.clock_seconds = 0
@@ -67,8 +70,14 @@ class Simulation:
         for group in GROUPS:
             await self._make_group(group)
 
+    def change_process(self):
+        self.world = self.worlds[self.world is self.worlds[0]]
+        self.services = self.world.services
+
     async def watch(self, account, kind, subject=None):
-        self.subscribers.append(Subscriber(self.world, self.hub, account, kind, subject))
+        self.subscribers.append(
+            Subscriber(self.worlds[len(self.subscribers) % 2], self.hub, account, kind, subject)
+        )
         await self.subscribers[-1].sign_in()
 
     def watchers(self):
@@ -277,7 +286,14 @@ class Simulation:
     async def reset_cache(self):
         async with self.services.database.write() as connection:
             await start_generation(connection)
-        await self.services.state.refresh()
+        for world in self.worlds:
+            await world.services.state.refresh()
+
+    async def spoil_journal(self, *, is_overrun):
+        if is_overrun:
+            await self.world.cache_redis.xtrim(keys.JOURNAL, maxlen=1, approximate=False)
+        else:
+            await self.world.cache_redis.delete(keys.JOURNAL)
 
     async def run_batch(self, pick, *, is_announced):
         """Workers claim all that waits, in small batches, and only one of them gets to finish."""
@@ -310,6 +326,8 @@ class Simulation:
     async def drain(self):
         await self.world.sql("UPDATE batches SET due_at = '-infinity'")
         await self.world.drain()
+        for world in self.worlds:
+            await world.services.state.refresh()
 
     async def listen(self, watcher, updates, *, then_drop):
         await watcher.connect()

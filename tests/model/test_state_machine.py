@@ -4,6 +4,7 @@ FANLINE_MODEL_EXAMPLES=500 runs a longer search.
 """
 
 import asyncio
+import itertools
 import os
 from functools import partial
 
@@ -37,12 +38,14 @@ group = st.sampled_from(GROUPS)
 class Timelines(RuleBasedStateMachine):
     """Each rule picks its people and posts, and hands them to the simulation."""
 
-    def __init__(self, world, hub, loop):
+    def __init__(self, worlds, hub, loop):
         super().__init__()
-        self.loop = loop
-        self.simulation = Simulation(world, hub)
+        self.loop, self.steps = loop, itertools.count()
+        self.simulation = Simulation(worlds, hub)
 
     def run(self, step):
+        if next(self.steps) % 3 == 0:
+            self.simulation.change_process()
         return asyncio.run_coroutine_threadsafe(step, self.loop).result()
 
     def active(self, number):
@@ -262,10 +265,14 @@ class Timelines(RuleBasedStateMachine):
         elif self.has_people_to_spare():
             self.run(self.simulation.delete_account(self.active(who)))
 
-    @rule(who=person, age=recent, how=st.sampled_from(["evict", "evict", "flush", "reset"]))
+    @rule(
+        who=person, age=recent, how=st.sampled_from(["evict", "flush", "reset", "lose", "overrun"])
+    )
     def lose_cache(self, who, age, how):
         if how == "evict":
             self.run(self.simulation.evict(self.active(who), self.recent_post(age)))
+        elif how in ("lose", "overrun"):
+            self.run(self.simulation.spoil_journal(is_overrun=how == "overrun"))
         elif how == "flush":
             self.run(self.simulation.world.cache_redis.flushall())
         else:
@@ -315,10 +322,13 @@ class Timelines(RuleBasedStateMachine):
 async def test_every_history_gives_the_models_feeds(
     make_world, database_with_a_clock, threshold, cap
 ):
-    world = await make_world(
-        database_url=database_with_a_clock, celebrity_threshold=threshold, timeline_cap=cap
+    worlds = await two_worlds(
+        make_world,
+        database_url=database_with_a_clock,
+        celebrity_threshold=threshold,
+        timeline_cap=cap,
     )
-    await search(world, threshold * 100 + cap, EXAMPLES)
+    await search(worlds, threshold * 100 + cap, EXAMPLES)
 
 
 PLANTED_BUGS = {
@@ -338,9 +348,9 @@ PLANTED_BUGS = {
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_planted_bug_is_caught(make_world, database_with_a_clock, monkeypatch, kind):
     monkeypatch.setattr(KINDS[kind], *PLANTED_BUGS[kind])
-    world = await make_world(database_url=database_with_a_clock, timeline_cap=6)
+    worlds = await two_worlds(make_world, database_url=database_with_a_clock, timeline_cap=6)
     with pytest.raises(AssertionError, match=f"^{kind}"):
-        await search(world, 1, examples=30)
+        await search(worlds, 1, examples=30)
 
 
 @pytest.mark.parametrize(
@@ -359,18 +369,23 @@ async def test_a_planted_leak_or_miscount_is_caught(
     make_world, database_with_a_clock, monkeypatch, target, bug, message
 ):
     monkeypatch.setattr(target, bug)
-    world = await make_world(database_url=database_with_a_clock, timeline_cap=6)
+    worlds = await two_worlds(make_world, database_url=database_with_a_clock, timeline_cap=6)
 
     with pytest.raises(AssertionError, match=message):
-        await search(world, 1, examples=30)
+        await search(worlds, 1, examples=30)
 
 
-async def search(world, number, examples):
+async def two_worlds(make_world, **settings):
+    """The second has room for a few dozen records, and so keeps evicting."""
+    return [await make_world(**settings), await make_world(memory_cache_bytes=60_000, **settings)]
+
+
+async def search(worlds, number, examples):
     loop = asyncio.get_running_loop()
 
     @seed(number)
     def machine():
-        return Timelines(world, hub, loop)
+        return Timelines(worlds, hub, loop)
 
     options = settings(
         max_examples=examples,
@@ -378,5 +393,5 @@ async def search(world, number, examples):
         phases=[Phase.generate],
         report_multiple_bugs=False,
     )
-    async with open_hub(world.services) as hub:
+    async with open_hub(worlds[0].services) as hub:
         await asyncio.to_thread(run_state_machine_as_test, machine, settings=options)

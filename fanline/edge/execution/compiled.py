@@ -3,15 +3,14 @@
 A closure handles only the case where all is well. On anything else (a field with a resolver, an
 unexpected type, a null where none may be) it raises, and the stock executor does that value again.
 Reading attributes has no effects, so nothing is done twice, and every error is the stock one.
-
-The fields of a record that are the same for every viewer are rendered once for each selection, and
-kept for as long as the process keeps the record. A response copies them and fills in the gaps.
+Records, such as posts, go straight to JSON: see templates.py.
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from types import NoneType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from graphql import (
     GRAPHQL_MAX_INT,
@@ -43,11 +42,11 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.scalar import identity
 
-from fanline.edge.execution.presented import Link, Parts, Presented, Value, View
+from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Value, View
+from fanline.edge.execution.responses import TOO_LARGE, encode
+from fanline.edge.execution.templates import OutOfRoomError, RecordField, Render, Room, Template
 
 Complete = Callable[[Any], Any]
-Render = Callable[[Any, View], Any]
-"""Takes a record."""
 
 _DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
 _JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict, Raw})
@@ -81,50 +80,6 @@ def _complete_int(value: object) -> int:
     raise NotCompiledError
 
 
-class _RecordField(NamedTuple):
-    key: str
-    render: Render
-    is_fixed: Callable[[Any], bool]
-
-
-class _Template:
-    """One selection on one type of record."""
-
-    def __init__(self, blank: dict[str, Any], fields: list[_RecordField]) -> None:
-        self._blank = blank
-        self._fields = fields
-        # What records remember it by. The template itself would keep its whole plan in memory.
-        self._name = object()
-
-    def is_fixed(self, record: Any) -> bool:
-        return all(field.is_fixed(record) for field in self._fields)
-
-    def render(self, record: Any, view: View) -> dict[str, Any]:
-        """The result may be shared with other responses, so it must not be changed."""
-        kept = view.memory.by_identity.get(id(record))
-        rendered: tuple[dict[str, Any], tuple[int, ...]] | None = None
-        if kept is None or (rendered := kept.derived.get(self._name)) is None:
-            rendered = self._render_fixed(record, view)
-            if kept:
-                view.memory.keep_derived(kept, self._name, rendered)
-        result, gaps = rendered
-        if gaps:
-            result, fields = result.copy(), self._fields
-            for gap in gaps:
-                key, render, _ = fields[gap]
-                result[key] = render(record, view)
-        return result
-
-    def _render_fixed(self, record: Any, view: View) -> tuple[dict[str, Any], tuple[int, ...]]:
-        result, gaps = self._blank.copy(), []
-        for place, (key, render, is_fixed) in enumerate(self._fields):
-            if is_fixed(record):
-                result[key] = render(record, view)
-            else:
-                gaps.append(place)
-        return result, tuple(gaps)
-
-
 class Plan:
     """The closures of one operation, given the variables that its `@skip` and `@include` read.
 
@@ -143,7 +98,8 @@ class Plan:
         self._operation = operation
         self._conditions = conditions
         self._compiled: dict[tuple[int, ...], Complete] = {}
-        self._templates: dict[tuple[int, ...], _Template | None] = {}
+        self._room = Room()
+        self._templates: dict[tuple[int, ...], Template | None] = {}
 
     def completer(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
         # By the nodes' identity, so that a fragment is compiled once however often it is spread.
@@ -152,6 +108,14 @@ class Plan:
         if complete is None:
             complete = self._compiled[key] = self._compile(type_, fields)
         return complete
+
+    def complete(self, complete: Complete, value: object, room: int) -> tuple[Any, int]:
+        """The result of one of its closures, and the room left. Given too little, TOO_LARGE."""
+        self._room.left = room
+        try:
+            return complete(value), self._room.left
+        except OutOfRoomError:
+            return TOO_LARGE, 0
 
     def _compile(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
         if isinstance(type_, GraphQLNonNull):
@@ -215,7 +179,9 @@ class Plan:
                 return _give_up
             render = template.render
             return lambda source: (
-                render(source.record, source.view) if type(source) is expected else _give_up(source)
+                Raw(render(source.record, source.view))
+                if type(source) is expected
+                else _give_up(source)
             )
         if (selected := self._select(type_, fields)) is None:
             return _give_up
@@ -241,46 +207,71 @@ class Plan:
 
         return complete_object
 
-    def _template(self, type_: Any, fields: FieldDetailsList) -> _Template | None:
+    def _template(self, type_: Any, fields: FieldDetailsList) -> Template | None:
         key = (id(type_), *[id(field.node) for field in fields])
         if key not in self._templates:
             self._templates[key] = None
             if selected := self._select(type_, fields):
                 blank, attributes = selected
+                named = {name: attribute for name, *attribute in attributes}
                 with suppress(NotCompiledError):
-                    compiled = [self._compile_field(*attribute) for attribute in attributes]
-                    self._templates[key] = _Template(blank, compiled)
+                    compiled = [
+                        RecordField(
+                            b"%b%b:" % (b"," if place else b"", encode(name)),
+                            *(
+                                self._compile_field(*named[name])
+                                if name in named
+                                else _constant(type_.name)
+                            ),
+                        )
+                        for place, name in enumerate(blank)
+                    ]
+                    self._templates[key] = Template(compiled, self._room)
         return self._templates[key]
 
-    def _compile_field(
-        self, key: str, field: GraphQLField, fields: FieldDetailsList
-    ) -> _RecordField:
+    def _compile_field(self, field: Any, fields: Any) -> tuple[Render, Callable[[Any], bool]]:
         value: Value = field.extensions[_DEFINITION].default
+        of = value.of
         if not isinstance(value, Link | Parts):
-            read = value.read
-            ready, complete = _ready_types(field.type), self.completer(field.type, fields)
-
-            def render_value(record: Any, view: View) -> Any:
-                result = read(record, view)
-                return result if type(result) in ready else complete(result)
-
-            return _RecordField(key, render_value, value.is_fixed)
+            return self._compile_leaf(value, field.type, fields), value.is_fixed
         template = self._template(get_named_type(field.type), fields) or _give_up(value)
         render = template.render
         if isinstance(value, Parts):
-            return _RecordField(
-                key,
-                lambda record, view: [render(part, view) for part in value.of(record)],
-                lambda record: all(map(template.is_fixed, value.of(record))),
+            return (
+                lambda record, view: (
+                    b"[%b]" % b",".join([render(each, view) for each in of(record)])
+                ),
+                lambda record: all(map(template.is_fixed, of(record))),
             )
-        follow, is_required = value.follow, isinstance(field.type, GraphQLNonNull)
+        source, is_required = value.source, isinstance(field.type, GraphQLNonNull)
+        admits = source.admits
 
-        def render_link(record: Any, view: View) -> Any:
-            if (linked := follow(record, view)) is not None:
+        def render_link(record: Any, view: View) -> bytes:
+            linked = None if (key := of(record)) is None else view.linked[source][key]
+            if linked is not None and (admits is None or admits(view.viewpoint, linked)):
                 return render(linked, view)
-            return _give_up(linked) if is_required else None
+            return _give_up(linked) if is_required else b"null"
 
-        return _RecordField(key, render_link, value.is_fixed)
+        return render_link, value.is_fixed
+
+    def _compile_leaf(self, value: Value, type_: GraphQLOutputType, fields: Any) -> Render:
+        read, of = value.read, value.of
+        ready, complete = _ready_types(type_), self.completer(type_, fields)
+
+        def render_value(record: Any, view: View) -> bytes:
+            result = read(record, view)
+            return encode(result if type(result) in ready else complete(result))
+
+        # Every post of a page has several of these.
+        def render_detail(record: Any, view: View) -> bytes:
+            result = of(view.details, record.id)
+            return encode(result if type(result) in ready else complete(result))
+
+        return render_detail if isinstance(value, Detail) else render_value
+
+
+def _constant(value: str) -> tuple[Render, Callable[[Any], bool]]:
+    return lambda *_: encode(value), lambda _: True
 
 
 class CountingExecutor(StrawberryGraphQLCoreExecutionContext):
@@ -302,6 +293,8 @@ class CompiledExecutor(CountingExecutor):
     """Strawberry's executor hook. Set `plan` to reuse one, or each execution makes its own."""
 
     plan: Plan | None = None
+    room = sys.maxsize
+    """The bytes that its response may still take."""
 
     def complete_value(
         self,
@@ -316,7 +309,8 @@ class CompiledExecutor(CountingExecutor):
             self.plan = Plan(self.schema, self.fragments, self.operation, self.variable_values)
         complete = self.plan.completer(return_type, field_details_list)
         try:
-            return complete(result)
+            completed, self.room = self.plan.complete(complete, result, self.room)
+            return completed
         except Exception:
             pass  # The stock error is raised outside this block, so as not to be chained to ours.
         return super().complete_value(

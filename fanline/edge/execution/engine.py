@@ -53,7 +53,9 @@ class Engine:
                 f"The operation costs {cost}, and the limit is {self._settings.max_cost}. "
                 "Ask for smaller pages, or nest fewer lists."
             )
-        return Operation(self.schema, definition, variables, cost, spent)
+        return Operation(
+            self.schema, definition, variables, cost, spent, self._settings.max_response_bytes
+        )
 
     def _document_of(self, request: OperationRequest, spent: Work) -> Document:
         digest = digest_of(request)

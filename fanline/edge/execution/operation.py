@@ -31,6 +31,7 @@ class Operation:
         "_definition",
         "_event_field",
         "_plan",
+        "_room",
         "_schema",
         "_variables",
         "cost",
@@ -47,7 +48,9 @@ class Operation:
         variables: VariableValues,
         cost: int,
         spent: Work,
+        max_response_bytes: int,
     ) -> None:
+        self._room = max_response_bytes
         self._schema = schema
         self._definition = definition
         self._variables = variables
@@ -78,11 +81,11 @@ class Operation:
 
     def try_event(self, event: object) -> Response | None:
         """The response to an event, if attributes alone give it. If not, use `execute_event`."""
-        if self._event_field is None:
+        if self._event_field is None or self._plan is None:
             return None
         key, complete = self._event_field
         try:
-            return {"data": {key: complete(event)}}
+            return {"data": {key: self._plan.complete(complete, event, self._room)[0]}}
         except Exception:
             return None
 
@@ -123,7 +126,7 @@ class Operation:
             is_awaitable=optimized_is_awaitable,
         )
         if isinstance(executor, CompiledExecutor):
-            executor.plan = self._plan
+            executor.plan, executor.room = self._plan, self._room
         return executor
 
     def _shared_plan(self) -> Plan:

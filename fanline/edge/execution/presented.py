@@ -92,17 +92,12 @@ class Link(Value):
         super().__init__(key)
         self.source = source
 
-    def follow(self, record: Any, view: View) -> Any:
-        """The record that it leads to, if the viewer may see it."""
+    def read(self, record: Any, view: View) -> Any:
         key, source = self.of(record), self.source
         linked = None if key is None else view.linked[source][key]
         if linked is None or (source.admits and not source.admits(view.viewpoint, linked)):
             return None
-        return linked
-
-    def read(self, record: Any, view: View) -> Any:
-        linked = self.follow(record, view)
-        return None if linked is None else self.target(record=linked, view=view)
+        return self.target(record=linked, view=view)
 
     def is_fixed(self, record: Any) -> bool:
         return self.of(record) is None

@@ -23,6 +23,15 @@ _MOST_BYTES_PER_CHARACTER = 6
 _MOST_BYTES_PER_VALUE = 100
 
 
+class _TooLarge(msgspec.Struct, gc=False):
+    def __length_hint__(self) -> int:
+        return 1 << 40
+
+
+TOO_LARGE = _TooLarge()
+"""Stands in a response for what could not be rendered within the limit."""
+
+
 def encode_within(response: Response, limit: int, longest_alias: int, spent: Work) -> bytes | None:
     """None if the JSON has over `limit` bytes."""
     values, characters = _count(response)
@@ -58,6 +67,8 @@ def _is_larger(response: Response, limit: int) -> bool:
         elif isinstance(value, list):
             size += 1 + (len(value) or 1)
             pending += value
+        elif value is TOO_LARGE:
+            return True
         else:
             size += len(encode(value))
     return size > limit

@@ -21,7 +21,7 @@ async def check_stores(services: Services) -> dict[str, bool]:
     """Whether each store that is configured answers."""
     checks = {
         "database": _succeeds(services.state.ensure_fresh(), _DATABASE_SECONDS),
-        "cache": _succeeds(services.cache.delete([_UNUSED_KEY]), _OPTIONAL_SECONDS),
+        "cache": _succeeds(services.cache.delete([_UNUSED_KEY], outdate=()), _OPTIONAL_SECONDS),
         "queue": _succeeds(services.queue.redis.ping(), _OPTIONAL_SECONDS),
     }
     if services.search.is_on:

@@ -3,7 +3,6 @@
 It is the one feed with a list of its own, to which ordinary authors' posts are pushed.
 """
 
-import asyncio
 from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -17,10 +16,11 @@ from fanline.feeds.sources import pull_ids, read_topic_lists
 from fanline.model.loaded import Loaded
 from fanline.model.posts import PostRecord
 from fanline.model.relationships import Relationships, load_relationships
-from fanline.model.topics import Topic, TopicKind, Topics
+from fanline.model.topics import Topic, TopicKind, Topics, each_topic
 from fanline.model.viewpoint import Viewpoint
 from fanline.stores.cache import keys
 from fanline.stores.cache.id_lists import IdList, from_newest
+from fanline.stores.cache.records import SETS_OF_IDS
 from fanline.stores.services import Services
 
 _decode_relationships = msgspec.msgpack.Decoder(Relationships).decode
@@ -46,19 +46,10 @@ class HomeFeed(Feed):
     ) -> tuple[Self, Collection[IdList]] | None:
         if not viewpoint.viewer_id:
             return None
-        services = viewpoint.services
-        reading = read_home_list(services, viewpoint.viewer_id)
-        # Whom the viewer pulled last time is a good guess, and lets one trip fetch every list.
-        last = _last_note(services, viewpoint.viewer_id)
-        lists: Collection[IdList] = ()
-        if last and (last.viewer.pulled or last.viewer.tags or last.viewer.groups):
-            pulling = read_topic_lists(services, _pulled_topics(last.viewer))
-            (pushed, viewer), lists = await asyncio.gather(reading, pulling)
-        else:
-            pushed, viewer = await reading
-        if not last or viewer is not last.viewer:
-            lists = await read_topic_lists(services, _pulled_topics(viewer))
-        viewpoint.known_relationships = viewer
+        services, as_of = viewpoint.services, viewpoint.services.cache.reads
+        pushed, note = await read_home_list(services, viewpoint.viewer_id)
+        lists = await read_topic_lists(services, note.pulled, as_of)
+        viewpoint.known_relationships = note.viewer
         feed = await cls.open(viewpoint, name)
         return (feed, [pushed, *lists]) if feed else None
 
@@ -115,23 +106,32 @@ def suits_circle(
     return is_known and not (addressee_id in viewer.muted or addressee_id in viewer.blocked)
 
 
-class _Note(NamedTuple):
+class Note(NamedTuple):
+    """What a home list was built from."""
+
     encoded: bytes
     viewer: Relationships
+    pulled: list[Topic]
 
 
-def _last_note(services: Services, viewer_id: int) -> _Note | None:
-    """It may be out of date, but it saves decoding the same bytes again."""
-    kept = services.cache.memory.by_key.get(keys.home_list(viewer_id))
-    return kept.record if kept else None
+def _read_note(services: Services, viewer_id: int, encoded: bytes) -> Note:
+    """The same bytes are decoded once."""
+    memory = services.cache.memory
+    note: Note | None = memory.tables[Note].get(viewer_id)
+    if note is None or note.encoded != encoded:
+        viewer = _decode_relationships(encoded)
+        authors = viewer.pulled - viewer.muted
+        pulled = {
+            TopicKind.AUTHOR: authors,
+            TopicKind.TAG: viewer.tags,
+            TopicKind.GROUP: viewer.groups,
+        }
+        note = Note(encoded, viewer, each_topic(pulled))
+        memory.keep(keys.home_list(viewer_id), Note, viewer_id, note, SETS_OF_IDS * len(encoded))
+    return note
 
 
-def _pulled_topics(viewer: Relationships) -> Topics:
-    authors = viewer.pulled - viewer.muted
-    return {TopicKind.AUTHOR: authors, TopicKind.TAG: viewer.tags, TopicKind.GROUP: viewer.groups}
-
-
-async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Relationships]:
+async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Note]:
     """The list and what it was built from. They share a key, because two keys can disagree."""
     outcome = TIMELINE_CACHE_HITS
 
@@ -145,8 +145,4 @@ async def read_home_list(services: Services, viewer_id: int) -> tuple[IdList, Re
 
     home = (await services.home_lists.get([viewer_id], select))[viewer_id]
     outcome.inc()
-    note = _last_note(services, viewer_id)
-    if note is None or note.encoded != home.note:
-        note = _Note(home.note, _decode_relationships(home.note))
-        services.cache.memory.keep(keys.home_list(viewer_id), note)
-    return home, note.viewer
+    return home, _read_note(services, viewer_id, home.note)

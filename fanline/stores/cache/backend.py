@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib.resources import files
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from hiredis import pack_command
 from redis.asyncio import ConnectionPool, Redis
@@ -35,12 +35,21 @@ class Script:
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
 
+class Run(NamedTuple):
+    script: Script
+    keys: Sequence[bytes]
+    shared: Sequence[Argument]
+    per_key: Sequence[Argument] = ()
+
+
 class Backend(Protocol):
     async def get(self, keys: Sequence[bytes], of_journal: Command) -> tuple[Values, Any]:
         """The values, and the reply to a command on the journal, in one trip."""
 
-    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
-        """Deletes the keys, and after that runs the commands on the journal."""
+    async def delete(
+        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    ) -> None:
+        """Runs the scripts, then deletes the keys, and then runs the commands on the journal."""
 
     async def run(
         self,
@@ -167,8 +176,10 @@ class Node:
         values, reply = await self._ask(("MGET", *keys), of_journal)
         return values, reply
 
-    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
-        await self._ask(("DEL", *keys), *of_journal)
+    async def delete(
+        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    ) -> None:
+        await self._run(first, ("DEL", *keys), *of_journal)
 
     async def run(
         self,
@@ -177,11 +188,16 @@ class Node:
         shared: Sequence[Argument],
         per_key: Sequence[Argument],
     ) -> None:
-        arguments = (len(keys), *keys, *shared, *per_key)
+        await self._run([Run(script, keys, shared, per_key)])
+
+    async def _run(self, runs: Sequence[Run], *then: Command) -> None:
+        calls = [
+            (run.script, (len(run.keys), *run.keys, *run.shared, *run.per_key)) for run in runs
+        ]
         try:
-            await self._ask(("EVALSHA", script.sha, *arguments))
+            await self._ask(*(("EVALSHA", script.sha, *given) for script, given in calls), *then)
         except NoScriptError:
-            await self._ask(("EVAL", script.source, *arguments))
+            await self._ask(*(("EVAL", script.source, *given) for script, given in calls), *then)
 
     async def _ask(self, *commands: Command) -> list[Any]:
         """`execute_command`, for the commands of every page.

@@ -12,7 +12,7 @@ from redis import ResponseError
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
 from fanline.settings import Settings
-from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Script, Values
+from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Run, Script, Values
 from fanline.stores.cache.cluster import ClusterRedis
 from fanline.stores.cache.keys import JOURNAL
 from fanline.stores.cache.memory import Memory, appending
@@ -83,15 +83,26 @@ class Cache:
         """Whether `memory` holds nothing that was deleted before that moment."""
         return self._last_read > moment and self.is_available
 
-    async def delete(self, keys: Sequence[bytes], *, in_memory: bool = True) -> None:
-        """From Redis, and from every process unless no process keeps such keys `in_memory`."""
+    async def delete(
+        self,
+        keys: Sequence[bytes],
+        outdate: Sequence[bytes] | None = None,
+        first: Sequence[Run] = (),
+    ) -> None:
+        """Deletes keys from Redis, and has every process drop them, or else those in `outdate`.
+
+        The scripts in `first` go in the same trip.
+        """
+        named = keys if outdate is None else outdate
         try:
-            if keys:
-                await self._call(partial(self._delete, keys, in_memory))
+            if keys or named:
+                await self._call(
+                    partial(self._delete, keys, named, [run for run in first if run.keys])
+                )
         except CacheUnavailable:
             # A worker repeats this too, but perhaps only after the cache is being read again.
             if len(self._undeleted) < _MAX_UNDELETED:
-                self._undeleted.update(keys)
+                self._undeleted.update(keys, named)
             raise
 
     async def run(
@@ -131,12 +142,16 @@ class Cache:
         await self._backend.get(_TRIAL_KEYS, ("XRANGE", JOURNAL, "+", "+"))
         await self._delete(_TRIAL_KEYS)
 
-    async def _delete(self, keys: Sequence[bytes], in_memory: bool = True) -> None:
+    async def _delete(
+        self, keys: Sequence[bytes], named: Sequence[bytes] | None = None, first: Sequence[Run] = ()
+    ) -> None:
         try:
-            await self._backend.delete(keys, appending(keys) if in_memory else ())
+            await self._backend.delete(
+                keys or _TRIAL_KEYS, appending(keys if named is None else named), first
+            )
         except ResponseError:
             # A Redis that is out of memory still deletes, and losing the journal says it all.
-            await self._backend.delete([*keys, JOURNAL])
+            await self._backend.delete([*keys, *(named or ()), JOURNAL])
             raise
 
     async def _recover(self) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import ClusterDownError, NoScriptError, ResponseError
 
-from fanline.stores.cache.backend import Argument, Command, Node, Script, Values
+from fanline.stores.cache.backend import Argument, Command, Node, Run, Script, Values
 from fanline.stores.cache.keys import JOURNAL
 from fanline.stores.cache.strangers import Empty, Strangers
 
@@ -55,7 +55,11 @@ class ClusterRedis:
         await _all([get_values(), read_journal()])
         return values, replies[0]
 
-    async def delete(self, keys: Sequence[bytes], of_journal: Sequence[Command] = ()) -> None:
+    async def delete(
+        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    ) -> None:
+        for run in first:
+            await self.run(*run)
         await self._send(keys, lambda at: ("DEL", *(keys[i] for i in at)))
         for command in of_journal:
             await self._on_journal(command)

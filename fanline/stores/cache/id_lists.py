@@ -12,17 +12,20 @@ while its holder reads PostgreSQL.
 
 import secrets
 import struct
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from array import array
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
-from fanline.stores.cache.backend import Script
+from fanline.stores.cache.backend import Run, Script
 from fanline.stores.cache.client import Cache, CacheUnavailable
 
 _HEADER = struct.Struct("<cqqI")
 _TRAILER = struct.Struct("<qIH")
 _READY, _LEASE = b"R", b"L"
 _MAX_SLACK = 64
+# The slack, and the view of the ids.
+_SPARE_BYTES = 8 * _MAX_SLACK + 400
 _PUSH = Script("id_list.lua", "push_id.lua")
 _STORE = Script("id_list.lua", "store_lists.lua")
 
@@ -42,7 +45,7 @@ Select = Callable[[list[Owner], int], Awaitable[Mapping[Owner, IdList]]]
 def from_newest(descending_ids: Sequence[int], size: int, note: bytes = b"") -> IdList:
     """Makes a list from a query that asked for one id more than `size`, to learn the floor."""
     floor = descending_ids[size] if len(descending_ids) > size else 0
-    return IdList(descending_ids[:size][::-1], floor, note)
+    return IdList(array("q", descending_ids[:size][::-1]), floor, note)
 
 
 class IdLists(Generic[Owner]):
@@ -58,6 +61,29 @@ class IdLists(Generic[Owner]):
         """The list if it is cached. Fills nothing."""
         values = await self._cache.get((self._key(owner),))
         return self._unpack(values[0]) if values else None
+
+    async def get_shared(
+        self, owners: Sequence[Owner], select: Select[Owner], as_of: int | None = None
+    ) -> Collection[IdList]:
+        """For lists that many read, so processes keep them. A push has to `outdate` its list."""
+        cache, memory = self._cache, self._cache.memory
+        kept: dict[Owner, IdList] = memory.tables[self._key]
+        if as_of is None or not cache.has_caught_up(as_of):
+            as_of = cache.reads
+            if any(each in kept for each in owners):
+                await cache.get(())
+        lists = [*filter(None, map(kept.get, owners))] if cache.has_caught_up(as_of) else []
+        if len(lists) == len(owners):
+            return lists
+        missing = {self._key(each): each for each in owners if not lists or each not in kept}
+        with memory.watching(missing) as unchanged:
+            found = await self.get([*missing.values()], select)
+            for key in unchanged:
+                id_list = found[missing[key]]
+                memory.keep(
+                    key, self._key, missing[key], id_list, 8 * len(id_list.ids) + _SPARE_BYTES
+                )
+        return [*lists, *found.values()]
 
     async def get(self, owners: Sequence[Owner], select: Select[Owner]) -> dict[Owner, IdList]:
         if not owners:
@@ -80,14 +106,14 @@ class IdLists(Generic[Owner]):
         arguments = (self._cap, self._slack, post_id.to_bytes(8, "little"))
         await self._cache.run(_PUSH, list(map(self._key, owners)), arguments)
 
-    async def push_each(self, pushes: Sequence[tuple[Owner, int]]) -> None:
-        """As `push`, with an id for each list."""
+    def pushing(self, pushes: Sequence[tuple[Owner, int]]) -> Run:
+        """As `push`, with an id for each list, for the caller to run."""
         keys = [self._key(owner) for owner, _ in pushes]
         ids = [post_id.to_bytes(8, "little") for _, post_id in pushes]
-        await self._cache.run(_PUSH, keys, (self._cap, self._slack, b""), ids)
+        return Run(_PUSH, keys, (self._cap, self._slack, b""), ids)
 
     async def drop(self, owners: Sequence[Owner]) -> None:
-        await self._cache.delete(list(map(self._key, owners)), in_memory=False)
+        await self._cache.delete(list(map(self._key, owners)), outdate=())
 
     async def _fill(
         self, to_fill: list[Owner], only_to_read: list[Owner], select: Select[Owner]

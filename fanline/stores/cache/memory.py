@@ -8,14 +8,12 @@ still holds after a read is no older than what Redis would have answered.
 
 import secrets
 import time
-from collections import OrderedDict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from sys import getsizeof
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 
 from fanline.stores.cache.backend import Command
 from fanline.stores.cache.keys import JOURNAL
@@ -26,12 +24,9 @@ JOURNAL_ENTRIES = 4096
 _KEYS_PER_ENTRY = 32
 # Nothing depends on it, but it keeps deleted text from lingering in an idle corner.
 _MAX_AGE_SECONDS = 300
-# A `Kept`, its key, its empty dictionary and its places in two others.
-_BYTES_PER_RECORD = 500
-_BYTES_PER_DERIVED = 200
-_BYTES_PER_MEMBER = 32
-_SHARED_TYPES = frozenset({type(None), bool})
-_FLAT_TYPES = frozenset({str, int, float, bytes})
+# The key, the bookkeeping and the record's own header, as tracemalloc measures them.
+_BYTES_PER_RECORD = 600
+_BYTES_PER_RENDERING = 250
 
 _encode_entry = msgspec.msgpack.Encoder().encode
 _decode_entry = msgspec.msgpack.Decoder(list[bytes]).decode
@@ -52,15 +47,13 @@ def appending(keys: Sequence[bytes]) -> list[Command]:
     ]
 
 
-class Kept:
-    __slots__ = ("derived", "expires_at", "record", "size_bytes")
-
-    def __init__(self, record: Any, expires_at: float) -> None:
-        self.record = record
-        self.expires_at = expires_at
-        self.derived: dict[Hashable, Any] = {}
-        """What follows from the record alone, and goes with it."""
-        self.size_bytes = _BYTES_PER_RECORD + footprint(record)
+class _Kept(msgspec.Struct, gc=False):
+    table: dict[Any, Any]
+    id: Hashable
+    record: object
+    expires_at: float
+    size_bytes: int
+    rendered_in: tuple[dict[int, Any], ...] = ()
 
 
 class Memory:
@@ -72,10 +65,12 @@ class Memory:
         self._epoch = 0
         self._last_entry: Entry | None = None
         self._watched: dict[int, set[bytes]] = {}
+        self._by_key: OrderedDict[bytes, _Kept] = OrderedDict()
+        self._by_identity: dict[int, _Kept] = {}
+        self.is_on = max_bytes > 0
         self.size_bytes = 0
-        self.by_key: OrderedDict[bytes, Kept] = OrderedDict()
-        self.by_identity: dict[int, Kept] = {}
-        """By the `id()` of the record."""
+        self.tables: dict[Hashable, dict[Any, Any]] = defaultdict(dict)
+        """For each kind of record, those that are kept, by id. None is one known not to exist."""
 
     @contextmanager
     def watching(self, keys: Iterable[bytes]) -> Iterator[set[bytes]]:
@@ -87,17 +82,26 @@ class Memory:
         finally:
             del self._watched[id(unchanged)]
 
-    def keep(self, key: bytes, record: object) -> None:
+    def keep(
+        self, key: bytes, kind: Hashable, id_: Hashable, record: object, size_bytes: int
+    ) -> None:
         self._drop(key)
-        kept = Kept(record, time.monotonic() + self._max_age_seconds)
-        if kept.size_bytes <= self._max_bytes:
-            self.by_key[key] = self.by_identity[id(record)] = kept
-            self._grow(kept.size_bytes)
+        if (size_bytes := size_bytes + _BYTES_PER_RECORD) <= self._max_bytes:
+            table, expires_at = self.tables[kind], time.monotonic() + self._max_age_seconds
+            table[id_] = record
+            self._by_key[key] = _Kept(table, id_, record, expires_at, size_bytes)
+            self._by_identity[id(record)] = self._by_key[key]
+            self._grow(size_bytes)
 
-    def keep_derived(self, kept: Kept, name: Hashable, value: object) -> None:
-        if self.by_identity.get(id(kept.record)) is kept:
-            size_bytes = _BYTES_PER_DERIVED + footprint(value)
-            kept.derived[name] = value
+    def keep_rendering(
+        self, renderings: dict[int, Any], record: object, rendering: object, size_bytes: int
+    ) -> None:
+        """Puts it in `renderings` under the record's `id()`, for as long as that is kept."""
+        if kept := self._by_identity.get(id(record)):
+            renderings[id(record)] = rendering
+            kept.rendered_in += (renderings,)
+            # Each also takes a place in that tuple, which has to be copied to grow.
+            size_bytes += _BYTES_PER_RENDERING + 8 * len(kept.rendered_in)
             kept.size_bytes += size_bytes
             self._grow(size_bytes)
 
@@ -107,16 +111,16 @@ class Memory:
 
     def catch_up(self, entries: list[Entry], epoch: int) -> None:
         if not entries or entries[0] != self._last_entry or epoch != self._epoch:
-            self._drop_all()
+            self.clear()
         elif len(entries) > 1:
             self._forget({key for _, (_, keys) in entries[1:] for key in _decode_entry(keys)})
         self._last_entry, self._epoch = entries[-1] if entries else None, epoch
         now = time.monotonic()
-        while self.by_key and next(iter(self.by_key.values())).expires_at <= now:
-            self._drop(next(iter(self.by_key)))
+        while self._by_key and next(iter(self._by_key.values())).expires_at <= now:
+            self._drop(next(iter(self._by_key)))
 
     def _forget(self, keys: set[bytes]) -> None:
-        for key in filter(self.by_key.__contains__, keys):
+        for key in filter(self._by_key.__contains__, keys):
             self._drop(key)
         for unchanged in self._watched.values():
             unchanged -= unchanged & keys
@@ -124,39 +128,18 @@ class Memory:
     def _grow(self, size_bytes: int) -> None:
         self.size_bytes += size_bytes
         while self.size_bytes > self._max_bytes:
-            self._drop(next(iter(self.by_key)))
+            self._drop(next(iter(self._by_key)))
 
     def _drop(self, key: bytes) -> None:
-        if kept := self.by_key.pop(key, None):
-            self.by_identity.pop(id(kept.record), None)
+        if kept := self._by_key.pop(key, None):
+            del kept.table[kept.id]
+            self._by_identity.pop(id(kept.record), None)
+            for renderings in kept.rendered_in:
+                del renderings[id(kept.record)]
             self.size_bytes -= kept.size_bytes
 
-    def _drop_all(self) -> None:
-        self.by_key.clear()
-        self.by_identity.clear()
-        self.size_bytes = 0
+    def clear(self) -> None:
+        for key in list(self._by_key):
+            self._drop(key)
         for unchanged in self._watched.values():
             unchanged.clear()
-
-
-def footprint(value: Any) -> int:
-    """The bytes that a value holds on to, erring on the high side."""
-    size = getsizeof(value)
-    parts: Collection[object] = ()
-    if isinstance(value, msgspec.Struct):
-        parts = astuple(value)
-    elif isinstance(value, tuple | list):
-        parts = value
-    elif isinstance(value, dict):
-        size += sum(map(len, value))
-        parts = value.values()
-    elif isinstance(value, frozenset):
-        size += len(value) * _BYTES_PER_MEMBER
-    elif isinstance(value, msgspec.Raw):
-        size += len(value)
-    for part in parts:
-        if (kind := type(part)) in _FLAT_TYPES:
-            size += part.__sizeof__()
-        elif kind not in _SHARED_TYPES:
-            size += footprint(part)
-    return size

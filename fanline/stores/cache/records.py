@@ -21,6 +21,8 @@ Record = TypeVar("Record")
 
 # Anyone can ask for ids that do not exist, so their absence must not fill the cache.
 _ABSENCE_SECONDS = 300
+SETS_OF_IDS = 30
+"""The `swelling` of a record that is mostly such sets."""
 _STORE = Script("store_records.lua")
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -40,7 +42,10 @@ class RecordCache(Generic[Id, Record]):
         record_type: type[Record],
         key: Callable[[Id], bytes],
         select: Callable[[Database, list[Id]], Awaitable[Mapping[Id, Record]]],
+        swelling: int = 4,
     ) -> None:
+        """`swelling` is how many times its stored size a record takes once it is decoded."""
+        self._swelling = swelling
         value_type: Any = tuple[int, record_type | None]  # type: ignore[valid-type]
         self._decode = msgspec.msgpack.Decoder(value_type).decode
         self._key = key
@@ -57,38 +62,41 @@ class RecordCache(Generic[Id, Record]):
         if not ids:
             return {}
         cache = stores.cache
-        as_of = cache.reads if as_of is None else as_of
-        wanted, kept = dict(zip(map(self._key, ids), ids, strict=True)), cache.memory.by_key
+        kept: dict[Id, Record] = cache.memory.tables[self]
         found: dict[Id, Record] = {}
-        if not cache.has_caught_up(as_of):
-            unknown = {key: wanted.pop(key) for key in list(wanted) if key not in kept}
-            found = await self._fetch(stores, unknown, fill)
-        if cache.has_caught_up(as_of):
-            missing = {}
-            for key, record_id in wanted.items():
-                if (entry := kept.get(key)) is None:
-                    missing[key] = record_id
-                elif entry.record is not None:
-                    found[record_id] = entry.record
-            wanted = missing
-        return found | await self._fetch(stores, wanted, fill) if wanted else found
+        if as_of is None or not cache.has_caught_up(as_of):
+            as_of = cache.reads
+            known = [each for each in ids if each in kept]
+            found = await self._fetch(stores, [each for each in ids if each not in kept], fill)
+            if not cache.has_caught_up(as_of):
+                return found | await self._fetch(stores, known, fill)
+            ids = known
+        held = {each: record for each in ids if (record := kept.get(each)) is not None}
+        if len(held) < len(ids) and (missing := [each for each in ids if each not in kept]):
+            held |= await self._fetch(stores, missing, fill)
+        return found | held if found else held
 
     async def get_one(
         self, stores: Stores, record_id: Id, *, as_of: int | None = None
     ) -> Record | None:
         return (await self.get(stores, (record_id,), as_of=as_of)).get(record_id)
 
-    async def _fetch(self, stores: Stores, ids: dict[bytes, Id], fill: bool) -> dict[Id, Record]:
+    async def _fetch(self, stores: Stores, ids: list[Id], fill: bool) -> dict[Id, Record]:
         """Makes a trip even for no ids, which brings the memory up to date."""
         cache, memory = stores.cache, stores.cache.memory
-        with memory.watching(ids) as unchanged:
-            if (values := await cache.get(list(ids))) is None:
-                return dict(await self._select(stores.database, [*ids.values()])) if ids else {}
+        if not ids:
+            await cache.get(())
+            return {}
+        keys = list(map(self._key, ids))
+        with memory.watching(keys) as unchanged:
+            if (values := await cache.get(keys)) is None:
+                return dict(await self._select(stores.database, ids))
             epoch, decode = cache.epoch, self._decode
             found: dict[Id, Record] = {}
+            encoded = dict(zip(ids, values, strict=True))
             to_fill: list[Id] = []
             only_to_read: list[Id] = []
-            for record_id, value in zip(ids.values(), values, strict=True):
+            for record_id, value in encoded.items():
                 stamp, record = (0, None) if value is None else decode(value)
                 if stamp < epoch:
                     (only_to_read if stamp < 0 or not fill else to_fill).append(record_id)
@@ -96,8 +104,12 @@ class RecordCache(Generic[Id, Record]):
                     found[record_id] = record
             if to_fill or only_to_read:
                 found.update(await self._fill(stores, to_fill, only_to_read))
-            for key in unchanged if fill else ():
-                memory.keep(key, found.get(ids[key]))
+                encoded |= {each: _encode(found.get(each)) for each in to_fill + only_to_read}
+            if fill and memory.is_on:
+                for key, record_id in zip(keys, ids, strict=True):
+                    if key in unchanged:
+                        size_bytes = self._swelling * len(encoded[record_id] or b"")
+                        memory.keep(key, self, record_id, found.get(record_id), size_bytes)
         return found
 
     async def _fill(

@@ -50,16 +50,21 @@ class Database:
         return self.reader.connection()
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Connection]:
-        """One transaction on the primary. Inside `retrying_locks`, it soon gives way to a lock."""
+    async def write(self, *, alone: bool = False) -> AsyncIterator[Connection]:
+        """One transaction on the primary. Inside `retrying_locks`, it soon gives way to a lock.
+
+        A statement that is `alone` commits by itself, and gives way through GIVE_WAY.
+        """
         attempt = repeatable_attempt()
         if is_retry := attempt and attempt.is_retry:
             await take_turn(self._retries, self._settings.database_timeout_seconds)
         try:
             async with self.writer.connection() as connection:
-                await connection.driver.execute(_BEGIN_TO_GIVE_WAY if attempt else _BEGIN)
+                if not alone:
+                    await connection.driver.execute(_BEGIN_TO_GIVE_WAY if attempt else _BEGIN)
                 yield connection
-                await connection.driver.execute("COMMIT")
+                if not alone:
+                    await connection.driver.execute("COMMIT")
         except PostgresError as error:
             # Locks are taken in order, but an import writes its rows before it takes any.
             if error.sqlstate not in (DEADLOCK, LOCK_NOT_AVAILABLE):

@@ -68,3 +68,12 @@ async def retrying_locks(work: Callable[[], Awaitable[Result]], seconds: float) 
             attempt.is_retry, pause = True, min(2 * pause, _LONGEST_PAUSE_SECONDS)
     finally:
         _attempt.reset(token)
+
+
+GIVE_WAY = "(SELECT set_config('lock_timeout', :lock_timeout, true)) IS NOT NULL"
+"""A condition for the first lock of a statement that has no transaction to set the limit in."""
+
+
+def lock_timeout() -> str:
+    """The parameter of GIVE_WAY."""
+    return str(LOCK_TIMEOUT_MILLISECONDS if repeatable_attempt() else 0)
