@@ -9,6 +9,8 @@ from uvicorn import Config
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import CloseCode
 
+from fanline.server.http_protocol import BaseHttpProtocol
+
 # The key, in a request's scope, of a function that ends its endless response.
 ON_SHUTDOWN = "fanline.on_shutdown"
 
@@ -56,7 +58,7 @@ class _CutsStalledClients(asyncio.Protocol):
             self._check_later()
 
 
-class HttpProtocol(_CutsStalledClients, HttpProtocol):
+class HttpProtocol(_CutsStalledClients, BaseHttpProtocol):
     def handle_websocket_upgrade(self) -> None:
         self._next_check.cancel()
         super().handle_websocket_upgrade()
