@@ -21,7 +21,7 @@ const source = await codegen({
     nonOptionalTypename: true,
     skipTypeNameForRoot: true,
     useTypeImports: true,
-    scalars: { DateTime: "string", JSON: "unknown" },
+    scalars: { DateTime: "string", FeedKey: "string", JSON: "unknown" },
   },
 });
 

@@ -18,12 +18,22 @@ BUNDLE = Path(__file__).with_name("bundle")
 SCREENS = [
     "/",
     "/@{profile:path}",
+    "/bookmarks",
+    "/explore",
+    "/groups",
+    "/groups/{group:path}",
+    "/lists",
+    "/lists/{list:path}",
+    "/notifications",
     "/posts/{id}",
+    "/posts/{id}/likes",
     "/search",
     "/settings",
     "/settings/{tab}",
     "/sign-in",
     "/sign-up",
+    "/tags/{tag}",
+    "/your-groups",
 ]
 
 _POLICY = (

@@ -1,8 +1,9 @@
 // Everything that belongs to one signed-in person, or to a visitor.
 import { ApolloProvider } from "@apollo/client/react";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { Bell } from "./api/Bell";
 import { createApolloClient } from "./api/client";
-import { polls, refresh, useFresh } from "./api/freshness";
+import { polls, useFresh } from "./api/freshness";
 import { MeDocument, type MeQuery } from "./generated/graphql";
 import { Drafts } from "./posts/Drafts";
 import { Timeline } from "./timeline/Timeline";
@@ -10,18 +11,21 @@ import { Timeline } from "./timeline/Timeline";
 function createSession(account: string | null) {
   const client = createApolloClient(account);
   const drafts = new Drafts(account, client);
-  // Home runs for the whole session. What resets it, such as a block, changes other screens too.
-  const home = new Timeline({ account, client, drafts }, refresh);
-  return { account, isSignedIn: account !== null, client, drafts, home };
+  // Home runs for the whole session, so it is current whenever the reader comes back to it.
+  const home = new Timeline({ account, client, drafts }, "home");
+  return { account, isSignedIn: account !== null, client, drafts, home, bell: new Bell(client) };
 }
 
 const SessionContext = createContext<ReturnType<typeof createSession> | null>(null);
-const ViewerContext = createContext<MeQuery["viewer"] | undefined>(undefined);
+const MeContext = createContext<MeQuery | undefined>(undefined);
+// The defaults, until the server has given its own.
+const POST_LIMITS = { length: 280, media: 4, editWindowSeconds: 0 };
 
 /** Give it the account as its `key` too, so that another person starts afresh. */
 export function Session({ account, children }: { account: string | null; children: ReactNode }) {
   const [session] = useState(() => createSession(account));
   useEffect(() => (session.isSignedIn ? session.home.follow() : undefined), [session]);
+  useEffect(() => (session.isSignedIn ? session.bell.follow() : undefined), [session]);
   useEffect(() => session.drafts.follow(), [session]);
   return (
     <ApolloProvider client={session.client}>
@@ -34,7 +38,7 @@ export function Session({ account, children }: { account: string | null; childre
 
 function Viewer({ children }: { children: ReactNode }) {
   const { data } = useFresh(MeDocument, {}, { skip: !useSession().isSignedIn, moments: polls });
-  return <ViewerContext value={data?.viewer}>{children}</ViewerContext>;
+  return <MeContext value={data}>{children}</MeContext>;
 }
 
 export function useSession() {
@@ -45,5 +49,9 @@ export function useSession() {
 
 /** Undefined for a visitor, and while loading. */
 export function useViewer() {
-  return use(ViewerContext) ?? undefined;
+  return use(MeContext)?.viewer ?? undefined;
+}
+
+export function usePostLimits() {
+  return use(MeContext)?.postLimits ?? POST_LIMITS;
 }

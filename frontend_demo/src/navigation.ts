@@ -3,6 +3,9 @@ import { sessionAccount } from "./api/session";
 
 export const profilePath = (handle: string) => `/@${encodeURIComponent(handle)}`;
 export const postPath = (id: string) => `/posts/${id}`;
+export const tagPath = (tag: string) => `/tags/${encodeURIComponent(tag)}`;
+export const listPath = (id: string) => `/lists/${id}`;
+export const groupPath = (key: string) => `/groups/${key}`;
 export const searchPath = (query: string) => `/search?${new URLSearchParams({ q: query })}`;
 
 /** wouter's own hook for this decodes twice, which breaks a search for an address. */

@@ -49,6 +49,12 @@ export function keepPlaces() {
   arrive(load?.type !== "navigate");
 }
 
+/** Scrolls to a row, loading the list as far as it takes. */
+export function goToRow(id: string) {
+  soughtPlace({ rows: [{ id, top: innerHeight / 2 }], depth: allRows().length + ROWS_ARRIVED });
+  seek();
+}
+
 function move(isReturn: boolean) {
   remember();
   address = addressNow();

@@ -22,3 +22,9 @@ export const compactNumber = new Intl.NumberFormat("en", { notation: "compact" }
 export function plural(count: number, one: string, many = `${one}s`) {
   return `${compactNumber(count)} ${count === 1 ? one : many}`;
 }
+
+/** For counts that the server stops at 100. */
+export const upTo100 = (count: number) => (count < 100 ? String(count) : "99+");
+
+/** NFKC undoes the full-width letters that an IME left switched on would type. */
+export const typedHandle = (text: string) => text.normalize("NFKC").trim().replace(/^@/, "");

@@ -1,37 +1,10 @@
 """The example backends, run as the manual says, against real servers."""
 
-import os
-import sys
-from pathlib import Path
-
 import httpx
 
-from fanline.tools.local.child import Child
 from fanline.tools.local.ports import free_port
+from tests.support.examples import Backend
 from tests.support.processes import serve
-from tests.support.world import SERVICE_KEY
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-class Backend(Child):
-    def __init__(self, log, port, fanline_url, program="own_users/backend.py", **variables):
-        super().__init__(log)
-        self.program = EXAMPLES / program
-        self.variables = variables | {
-            "PORT": str(port),
-            "FANLINE_URL": fanline_url,
-            "FANLINE_SERVICE_KEY": SERVICE_KEY,
-        }
-
-    def command(self):
-        return [sys.executable, str(self.program)]
-
-    def spawn_options(self):
-        return {"env": os.environ | self.variables}
-
-    def is_ready(self):
-        return "Uvicorn running" in self.logs()
 
 
 def test_the_backend_hands_its_page_a_token_that_works_from_its_origin(world, tmp_path):

@@ -15,6 +15,7 @@ from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 from tests.browser.pages import CLIENT, PASSWORD, TIMELINE_CAP, Site, until_connection
 from tests.support.processes import run_fanline, serve, worker
 from tests.support.servers import temporary_folder
+from tests.support.world import SERVICE_KEY
 
 PATIENCE_MS = 30_000
 BROWSER_NAMES = ["chromium", "chromium-browser", "google-chrome"]
@@ -51,6 +52,7 @@ def settings(browser, create_database, opensearch_url, tmp_path_factory):
             "opensearch_url": opensearch_url,
             "search_index_prefix": f"browser-{secrets.token_hex(4)}",
             "timeline_cap": TIMELINE_CAP,
+            "service_key": SERVICE_KEY,
             "rate_limits": "off",
             "password_cost": "test",
             "demo_accounts": ["demo"],

@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.async_api import expect
 
 from tests.support.people import Client, Person
+from tests.support.world import SERVICE_KEY
 
 CLIENT = Path(__file__).parents[2] / "frontend_demo"
 PASSWORD = "correct horse battery"
@@ -18,6 +19,7 @@ class Site:
     def __init__(self, server, http):
         self.server = server
         self.http = http
+        self.service = Client(self, SERVICE_KEY)
 
     async def send(self, query, variables, token):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -68,6 +70,12 @@ async def until_connection(page, status):
 async def write_post(page, text):
     await page.get_by_label("What’s happening?").fill(text)
     await button(page, "Post").click()
+
+
+async def choose(page, text, choice):
+    """From the menu of the post with this text."""
+    await button(post(page, text), "More").click()
+    await button(page.get_by_role("dialog"), choice).click()
 
 
 async def serious_accessibility_problems(page):

@@ -34,6 +34,14 @@ async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_sc
     await ann.like(first)
     await ann.repost(await bob.quote(first, "차 한 잔"))
     reply = await ann.reply(first, "お茶にしよう")
+    key = f"tea-{ann.handle}"
+    await ann.upsert_group(key, name="茶道" * 30, description="About tea.\n" * 30)
+    await ann.set_role(key, bob)
+    await bob.post("In the group", groupKey=key)
+    list_id = await ann.create_list("W" * 100, bob)
+    await ann.follow_tag("tea")
+    await bob.like(reply)
+    await bob.reply(await ann.reply(await bob.reply(reply, "One"), "Two"), "Three")
     await site.until_found(f"tea from:{bob.handle}")
     options = {"color_scheme": color_scheme, "viewport": viewport}
 
@@ -44,8 +52,19 @@ async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_sc
     await check(page, "That’s everything.")
     await button(page, "Quote").first.click()
     await check(page, "characters left")
+    await page.keyboard.press("Escape")
+    await button(page.get_by_role("article"), "More").first.click()
+    await check(page, "Who liked it")
     for path, landmark_text in [
-        (f"/posts/{reply}", "No replies yet."),
+        (f"/posts/{reply}", "Three"),
+        (f"/posts/{reply}/likes", f"@{bob.handle}"),
+        ("/notifications", "Review requests"),
+        ("/tags/tea", "longlong"),
+        ("/lists", "Tags you follow"),
+        (f"/lists/{list_id}/members", f"@{bob.handle}"),
+        ("/your-groups", "2 members"),
+        (f"/groups/{key}", "In the group"),
+        (f"/groups/{key}/members", "Make an admin"),
         (f"/@{bob.handle}", "차 한 잔"),
         (f"/search?q=tea+from:{bob.handle}", "longlong"),
         ("/settings", "Change password"),

@@ -8,6 +8,7 @@ from playwright.async_api import expect
 
 from tests.browser.pages import (
     button,
+    choose,
     go,
     hold_requests,
     link,
@@ -23,22 +24,20 @@ async def test_counts_and_threads_follow_own_and_other_peoples_changes(site, vis
     question = await ann.post("Question")
     await ann.reply(question, "My own answer")
     await ann.repost(await bob.post("Worth sharing"))
-    page = await visit(ann, f"/@{ann.handle}", has_clock=True)
+    page = await visit(ann, f"/@{ann.handle}")
     await expect(page.get_by_text("3 posts")).to_be_visible()
     await button(page, "Repost 1").click()
     await expect(page.get_by_text("2 posts")).to_be_visible()
 
     await post_texts(page).get_by_text("Question").click()
-    await button(post(page, "My own answer"), "Delete").click()
+    await choose(page, "My own answer", "Delete")
     await button(page.get_by_role("dialog"), "Delete").click()
     await expect(page.get_by_text("No replies yet.")).to_be_visible()
     await expect(button(post(page, "Question"), "Reply")).to_be_visible()
 
     await bob.like(question)
     await troll.reply(question, "Rubbish")
-    await page.clock.fast_forward(10_000)
     await expect(button(post(page, "Question"), "Like 1")).to_be_visible()
-    await return_to_tab(page)
     await post(page, "Rubbish").get_by_role("link", name="Troll").click()
     await button(page, "Block").click()
     await button(page.get_by_role("dialog"), "Block").click()

@@ -7,6 +7,7 @@ from tests.browser.pages import (
     TIMELINE_CAP,
     Site,
     button,
+    choose,
     post,
     post_many,
     post_texts,
@@ -27,7 +28,7 @@ async def test_a_follower_sees_a_post_arrive_and_its_deletion_vanish(site, visit
     await write_post(writing, "おはようございます 좋은 아침")
     await expect(post_texts(reading)).to_have_text(["おはようございます 좋은 아침"])
 
-    await button(writing, "Delete").click()
+    await choose(writing, "おはよう", "Delete")
     await button(writing.get_by_role("dialog"), "Delete").click()
     await expect(post_texts(writing)).to_have_count(0)
     await expect(post_texts(reading)).to_have_count(0)
@@ -63,9 +64,11 @@ async def test_what_was_posted_during_a_restart_appears_once_and_in_order(site, 
     await until_connection(page, "Live")
     await author.post("after")
     await expect(post_texts(page)).to_have_text(["after", "three", "two", "one", "before"])
-    assert "HomeTimeline" not in operations, "The posts came from the stream, not from a reload"
+    assert "Timeline" not in operations, "The posts came from the stream, not from a reload"
     cursors = [
-        frame["payload"]["variables"]["since"] for frame in frames if frame["type"] == "subscribe"
+        frame["payload"]["variables"]["since"]
+        for frame in frames
+        if frame["type"] == "subscribe" and "timelineEvents" in frame["payload"]["query"]
     ]
     assert cursors[-1] != cursors[0], "It resumed from the latest cursor, not from the page's"
 

@@ -60,7 +60,7 @@ async def test_markup_stays_text_and_entities_become_links(site, visit):
     links = post_texts(page).get_by_role("link")
     await expect(links).to_have_text(["#猫", "@demo", "https://example.com/?a=1&b=2"])
     assert await links.evaluate_all("links => links.map((link) => link.getAttribute('href'))") == [
-        "/search?q=%23%E7%8C%AB",
+        "/tags/%E7%8C%AB",
         "/@demo",
         "https://example.com/?a=1&b=2",
     ]

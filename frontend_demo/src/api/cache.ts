@@ -16,12 +16,23 @@ const postOrNull: FieldPolicy<Reference | null> = {
 export function createCache() {
   return new InMemoryCache({
     typePolicies: {
-      Query: { fields: unkept("homeTimeline", "searchPosts", "searchUsers", "trendingHashtags") },
-      Viewer: { keyFields: [], fields: unkept("followRequests", "mutedUsers", "blockedUsers") },
+      Query: {
+        fields: unkept("timeline", "groups", "searchPosts", "searchUsers", "trendingHashtags"),
+      },
+      Viewer: {
+        keyFields: [],
+        fields: {
+          ...unkept("followRequests", "mutedUsers", "blockedUsers"),
+          ...unkept("notifications", "bookmarks", "groups", "lists"),
+        },
+      },
       User: { fields: unkept("posts", "followers", "following") },
+      List: { fields: unkept("members") },
+      Group: { fields: unkept("members") },
+      Notification: { fields: unkept("actors") },
       Post: {
         fields: {
-          ...unkept("replies", "ancestors", "entities", "media"),
+          ...unkept("likers", "ancestors", "entities", "media"),
           replyTo: postOrNull,
           quoteOf: postOrNull,
         },

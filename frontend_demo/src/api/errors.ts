@@ -1,5 +1,12 @@
 import { CombinedGraphQLErrors } from "@apollo/client";
 
+/** A refusal of this client's own, in the form of the API's. */
+export class Objection extends CombinedGraphQLErrors {
+  constructor(field: string, message: string) {
+    super({ errors: [{ message, extensions: { code: "BAD_USER_INPUT", field } }] });
+  }
+}
+
 function firstError(error: unknown) {
   return CombinedGraphQLErrors.is(error) ? error.errors[0] : undefined;
 }

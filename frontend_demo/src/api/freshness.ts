@@ -2,7 +2,7 @@
 // and again whenever something may have changed what it shows. This file says when that is.
 import { ApolloLink, type OperationVariables, type TypedDocumentNode } from "@apollo/client";
 import { useQuery } from "@apollo/client/react";
-import { useEffect, useEffectEvent } from "react";
+import { useEffect, useEffectEvent, useSyncExternalStore } from "react";
 import {
   debounceTime,
   filter,
@@ -38,6 +38,13 @@ export const refreshingLink = new ApolloLink((operation, forward) => {
   const isNeeded = operation.operationType === "mutation" && !operation.getContext().isWholeChange;
   return isNeeded ? forward(operation).pipe(tap(refresh)) : forward(operation);
 });
+
+function onVisibility(changed: () => void) {
+  document.addEventListener("visibilitychange", changed);
+  return () => document.removeEventListener("visibilitychange", changed);
+}
+
+export const usePageIsSeen = () => useSyncExternalStore(onVisibility, isSeen);
 
 export function useEach(moments: Observable<unknown>, act: () => void) {
   const onMoment = useEffectEvent(act);

@@ -51,16 +51,22 @@ export function Dialog() {
   );
 }
 
-type Question = { title: string; detail: string; action: string; act: () => void };
+type Question = {
+  title: string;
+  detail: string;
+  action: string;
+  refusal?: string;
+  act: () => void;
+};
 
-export function askFirst({ title, detail, action, act }: Question) {
+export function askFirst({ title, detail, action, refusal = "Cancel", act }: Question) {
   openDialog(
     title,
     <form method="dialog" className="confirm">
       <p>{detail}</p>
       <div className="buttons">
         <button type="submit" className="button">
-          Cancel
+          {refusal}
         </button>
         <button type="submit" className="button primary" onClick={act}>
           {action}

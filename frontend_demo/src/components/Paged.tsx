@@ -3,7 +3,7 @@
 import type { TypedDocumentNode } from "@apollo/client";
 import { useApolloClient, useReactiveVar } from "@apollo/client/react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import { startWith } from "rxjs";
+import { NEVER, type Observable, startWith } from "rxjs";
 import { refreshes, useEach } from "../api/freshness";
 import type { PagingFragment } from "../generated/graphql";
 import { soughtPlace } from "../place";
@@ -23,6 +23,8 @@ type Props<Data, Variables, Edge> = {
   variables: NoInfer<Omit<Variables, keyof Window>>;
   /** Finds the connection in the answer. None means that it is hidden from the viewer. */
   select: (data: NoInfer<Data>) => Connection<Edge> | null | undefined;
+  /** When to read it again, beside every refresh. */
+  moments?: Observable<unknown>;
   /** Changes which rows are shown. */
   arrange?: (edges: NoInfer<Edge>[]) => NoInfer<Edge>[];
   empty: ReactNode;
@@ -69,6 +71,7 @@ function Pages<Data, Variables extends Window, Edge>(props: Props<Data, Variable
     }
   }
   useEach(nowAndAtRefreshes, reload);
+  useEach(props.moments ?? NEVER, reload);
 
   if (held === undefined) return <Unloaded error={error} retry={reload} />;
   const edges = held && (arrange?.(held.edges) ?? held.edges);

@@ -51,7 +51,16 @@ export function useTitle(title: string) {
   }, [title]);
 }
 
-export type Tab = { href: string; label: string; isCurrent: boolean };
+type Tab = { href: string; label: string; isCurrent: boolean };
+
+/** Tabs at `path` and below it, by the name of their last segment. */
+export function tabsAt(path: string, current: string, labels: Record<string, string>) {
+  return Object.entries(labels).map(([name, label]) => ({
+    href: name ? `${path}/${name}` : path,
+    label,
+    isCurrent: name === current,
+  }));
+}
 
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
   return (

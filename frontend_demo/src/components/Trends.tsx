@@ -1,7 +1,7 @@
 import { useQuery } from "@apollo/client/react";
 import { Link } from "wouter";
 import { TrendsDocument } from "../generated/graphql";
-import { searchPath } from "../navigation";
+import { tagPath } from "../navigation";
 import { languageOf, plural } from "../text";
 
 const REFRESH_MS = 60_000;
@@ -16,7 +16,7 @@ export function Trends() {
     <section className="trends">
       <h2>Trending today</h2>
       {trends?.map(({ tag, authorCount }) => (
-        <Link key={tag} href={searchPath(`#${tag}`)}>
+        <Link key={tag} href={tagPath(tag)}>
           <strong lang={languageOf(tag)}>#{tag}</strong>{" "}
           <small>{plural(authorCount, "person", "people")}</small>
         </Link>

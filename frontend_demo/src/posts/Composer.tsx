@@ -6,37 +6,39 @@ import { closeDialog, openDialog } from "../components/Dialog";
 import { Avatar } from "../components/Identity";
 import { toast } from "../components/Toast";
 import type { MediaInput } from "../generated/graphql";
-import { useSession, useViewer } from "../Session";
+import { usePostLimits, useSession, useViewer } from "../Session";
 import { graphemes, languageOf } from "../text";
 import type { Draft, Target } from "./Drafts";
-
-const MAX_CHARACTERS = 280;
-const MAX_IMAGES = 4;
 
 type Props = {
   /** The name of its draft. */
   name: string;
   target?: Target;
+  /** What it holds before anything is typed. */
+  initial?: Pick<Draft, "text" | "media">;
   prompt: string;
   action: string;
   /** Sends the draft. */
   onSubmit: (name: string) => unknown;
 };
 
-export function Composer({ name, target, prompt, action, onSubmit }: Props) {
+export function Composer({ name, target, initial, prompt, action, onSubmit }: Props) {
   const viewer = useViewer();
+  const limits = usePostLimits();
   const counterId = useId();
   const { drafts } = useSession();
   const draft = useReactiveVar(drafts.all)[name] ?? {
     ...target,
     text: "",
     media: [],
+    ...initial,
     idempotencyKey: "",
   };
   const attempt = useReactiveVar(drafts.attempts)[draft.idempotencyKey];
   const text = draft.text.trim();
-  const remaining = MAX_CHARACTERS - graphemes(text).length;
-  const canSend = (text !== "" || draft.media.length > 0) && remaining >= 0 && !attempt?.isSending;
+  const remaining = limits.length - graphemes(text).length;
+  const isWritten = draft.idempotencyKey !== "" && (text !== "" || draft.media.length > 0);
+  const canSend = isWritten && remaining >= 0 && !attempt?.isSending;
 
   function edit(change: Partial<Draft>) {
     if (!attempt?.isSending) drafts.write(name, { ...draft, ...change });
@@ -77,7 +79,7 @@ export function Composer({ name, target, prompt, action, onSubmit }: Props) {
           className="icon-button"
           title="Add an image"
           aria-label="Add an image"
-          disabled={draft.media.length >= MAX_IMAGES}
+          disabled={draft.media.length >= limits.media}
           onClick={() => edit({ media: [...draft.media, { url: "" }] })}
         >
           <ImagePlus />
@@ -163,7 +165,7 @@ function ComposerDialog({ about, ...props }: DialogProps) {
     if (!(await drafts.send(name))) return;
     // By now the person may have closed this dialog, and opened another.
     if (document.getElementById(form)) closeDialog();
-    toast("Your post was sent.");
+    toast(props.target?.editedId ? "Your post is changed." : "Your post was sent.");
   }
   return (
     <div id={form}>

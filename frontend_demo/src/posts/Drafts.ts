@@ -1,10 +1,15 @@
 // Everything that a person has written and not yet sent. It is kept in the browser until it is sent
 // or discarded, through reloads and ended sessions.
 import { type ApolloClient, makeVar } from "@apollo/client";
-import { CreatePostDocument, type MediaInput } from "../generated/graphql";
+import { CreatePostDocument, type MediaInput, UpdatePostDocument } from "../generated/graphql";
 
-/** Where a post is to go. */
-export type Target = { replyToId?: string; quoteOfId?: string };
+/** Where a post is to go, or which post it is to replace. */
+export type Target = {
+  replyToId?: string;
+  quoteOfId?: string;
+  groupKey?: string;
+  editedId?: string;
+};
 export type Draft = Target & { text: string; media: MediaInput[]; idempotencyKey: string };
 type Attempt = { isSending: boolean; error?: unknown };
 
@@ -34,7 +39,7 @@ export class Drafts {
 
   /** Each wording has a key of its own, so sending it again cannot post it twice. */
   write(name: string, content: Omit<Draft, "idempotencyKey">) {
-    if (!content.text && !content.media.length) return this.discard(name);
+    if (!content.text && !content.media.length && !content.editedId) return this.discard(name);
     // `crypto.randomUUID` is missing from pages served over plain HTTP.
     const idempotencyKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
     this.keep(name, { ...content, idempotencyKey });
@@ -45,7 +50,7 @@ export class Drafts {
     if (names.length) this.read();
   }
 
-  /** Resolves to the post. If that fails, the draft stays and `attempts` has the error. */
+  /** A new post comes back as `edge`. After a failure nothing does, and `attempts` says why. */
   async send(name: string) {
     const draft = this.all()[name];
     if (!draft) return;
@@ -53,13 +58,9 @@ export class Drafts {
       this.attempts({ ...this.attempts(), [draft.idempotencyKey]: attempt });
     note({ isSending: true });
     try {
-      const input = { ...draft, text: draft.text.trim() };
-      const { data } = await this.client.mutate({
-        mutation: CreatePostDocument,
-        variables: { input },
-      });
+      const sent = await this.publish({ ...draft, text: draft.text.trim() });
       this.settle([draft]);
-      return data?.createPost.post;
+      return sent;
     } catch (error) {
       note({ isSending: false, error });
     }
@@ -79,6 +80,19 @@ export class Drafts {
     const keys = new Set(posts.map((post) => post.idempotencyKey));
     const sent = Object.entries(this.all()).filter(([, draft]) => keys.has(draft.idempotencyKey));
     this.discard(...sent.map(([name]) => name));
+  }
+
+  private async publish({ editedId, ...input }: Draft) {
+    if (!editedId) {
+      const { data } = await this.client.mutate({
+        mutation: CreatePostDocument,
+        variables: { input },
+      });
+      return { edge: data?.createPost.edge };
+    }
+    const variables = { input: { postId: editedId, text: input.text, media: input.media } };
+    await this.client.mutate({ mutation: UpdatePostDocument, variables });
+    return {};
   }
 
   private keep(name: string, draft: Draft) {

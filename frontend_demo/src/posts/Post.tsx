@@ -5,22 +5,27 @@ import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { nameOf } from "../components/Identity";
 import { PostOrRepostFragmentDoc } from "../generated/graphql";
-import { postPath, profilePath } from "../navigation";
+import { groupPath, postPath, profilePath } from "../navigation";
+import { plural } from "../text";
 import { useDeletedIds } from "./deleted";
 import { PostActions } from "./PostActions";
 import { Byline, Gallery, Quote } from "./PostBody";
 import { PostText, type Range } from "./PostText";
 import { Time } from "./Time";
 
+const DEEPEST_INDENT = 2;
+
 type Props = {
   id: string;
   highlights?: Range[];
   /** Its place in a thread, if it is shown in one. */
   place?: "ancestor" | "subject" | "reply";
+  /** How many replies lie between it and the post that the thread is open at. */
+  depth?: number;
 };
 
 /** Reads the post from the cache, so a like shows wherever the post does. */
-export const Post = memo(function Post({ id, highlights, place }: Props) {
+export const Post = memo(function Post({ id, highlights, place, depth = 0 }: Props) {
   const deletedIds = useDeletedIds();
   const { data: entry, complete } = useFragment({
     fragment: PostOrRepostFragmentDoc,
@@ -38,7 +43,9 @@ export const Post = memo(function Post({ id, highlights, place }: Props) {
       className="post"
       data-id={id}
       tabIndex={-1}
+      data-original={post.id}
       data-place={place}
+      data-depth={Math.min(depth, DEEPEST_INDENT)}
       data-path={postPath(post.id)}
       onClick={openThread}
     >
@@ -51,7 +58,15 @@ export const Post = memo(function Post({ id, highlights, place }: Props) {
         </Link>
       )}
       <Byline post={post} />
-      {post.replyToId && !(place && parent) && (
+      {post.group &&
+        !post.replyToId &&
+        !location.pathname.startsWith(groupPath(post.group.key)) && (
+          <p className="context">
+            In <Link href={groupPath(post.group.key)}>{post.group.name}</Link>
+          </p>
+        )}
+      {post.isHidden && <p className="context error">Hidden from everyone but you</p>}
+      {post.replyToId && (!place || depth > DEEPEST_INDENT) && (
         <p className="context">
           Replying to{" "}
           {parent ? (
@@ -71,6 +86,12 @@ export const Post = memo(function Post({ id, highlights, place }: Props) {
       {place === "subject" && (
         <p className="context">
           <Time value={post.createdAt} exact />
+          {post.likeCount > 0 && (
+            <>
+              {" · "}
+              <Link href={`${postPath(id)}/likes`}>{plural(post.likeCount, "like")}</Link>
+            </>
+          )}
         </p>
       )}
       <PostActions post={post} />

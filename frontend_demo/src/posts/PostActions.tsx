@@ -1,18 +1,15 @@
-import { Heart, MessageCircle, Quote as QuoteIcon, Repeat2, Trash2 } from "lucide-react";
+import { Ellipsis, Heart, MessageCircle, Quote as QuoteIcon, Repeat2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { askFirst } from "../components/Dialog";
-import { toastError } from "../components/Toast";
-import { DeletePostDocument, type FullPostFragment } from "../generated/graphql";
+import { openDialog } from "../components/Dialog";
+import type { FullPostFragment } from "../generated/graphql";
 import { onceSignedIn } from "../navigation";
-import { useSession } from "../Session";
 import { compactNumber } from "../text";
 import { openComposer } from "./Composer";
-import { markDeleted } from "./deleted";
 import { Quote } from "./PostBody";
+import { PostMenu } from "./PostMenu";
 import { useReaction } from "./reactions";
 
 export function PostActions({ post }: { post: FullPostFragment }) {
-  const { account, client } = useSession();
   const { id } = post;
   const repost = useReaction("repost", post);
   const like = useReaction("like", post);
@@ -29,21 +26,12 @@ export function PostActions({ post }: { post: FullPostFragment }) {
   const quote = () =>
     openComposer("Quote", {
       name: `quote ${id}`,
-      target: { quoteOfId: id },
+      target: { quoteOfId: id, groupKey: post.group?.viewerRole ? post.group.key : undefined },
       prompt: "Add your thoughts",
       action: "Post",
       about,
     });
-  const remove = () =>
-    askFirst({
-      title: "Delete this post?",
-      detail: "It goes from every timeline and from search. This can’t be undone.",
-      action: "Delete",
-      act: () =>
-        client
-          .mutate({ mutation: DeletePostDocument, variables: { id } })
-          .then(() => markDeleted(id), toastError),
-    });
+  const more = () => openDialog("This post", <PostMenu id={id} conversation={post.conversation} />);
 
   return (
     <footer className="actions">
@@ -51,12 +39,12 @@ export function PostActions({ post }: { post: FullPostFragment }) {
       <Action
         label="Repost"
         icon={<Repeat2 />}
-        disabled={post.author.isProtected && !repost.isOn}
+        disabled={(post.author.isProtected || !!post.group || post.isHidden) && !repost.isOn}
         {...repost}
       />
       <Action label="Like" icon={<Heart />} {...like} />
       <Action label="Quote" icon={<QuoteIcon />} act={quote} />
-      {account === post.author.id && <Action label="Delete" icon={<Trash2 />} act={remove} />}
+      <Action label="More" icon={<Ellipsis />} act={more} />
     </footer>
   );
 }

@@ -18,6 +18,7 @@ export function Byline({ post }: Props) {
         <Name user={post.author} />
       </Link>
       <Link href={postPath(post.id)} className="permalink">
+        {post.editedAt && "edited · "}
         <Time value={post.createdAt} />
       </Link>
     </header>

@@ -2,7 +2,7 @@
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { PostBodyFragment } from "../generated/graphql";
-import { profilePath, searchPath } from "../navigation";
+import { profilePath, tagPath } from "../navigation";
 import { languageOf } from "../text";
 
 export type Range = { start: number; end: number };
@@ -39,7 +39,7 @@ function pieces<Match extends Range>(whole: Range, matches: Match[]) {
 }
 
 function linked(entity: Entity | undefined, label: ReactNode) {
-  if (entity?.kind === "HASHTAG") return <Link href={searchPath(`#${entity.value}`)}>{label}</Link>;
+  if (entity?.kind === "HASHTAG") return <Link href={tagPath(entity.value)}>{label}</Link>;
   if (entity?.kind === "MENTION" && entity.user)
     return <Link href={profilePath(entity.value)}>{label}</Link>;
   if (entity?.kind === "LINK" && /^https?:\/\//i.test(entity.value)) {

@@ -1,4 +1,4 @@
-// No stream says that a post in a search or on a profile was liked, or has left the viewer's reach.
+// No stream says that a post in a search or on a profile was edited, or has left the viewer's reach.
 // So the posts in the window are read again every few seconds, in one request.
 import { type ApolloClient, gql } from "@apollo/client";
 import { useApolloClient } from "@apollo/client/react";
@@ -26,7 +26,9 @@ export function useRecheckedPosts() {
 }
 
 async function recheck(client: ApolloClient) {
-  const ids = idsInWindow().slice(0, SLOTS.length);
+  const ids = postsNearWindow(0)
+    .flatMap((post) => post.dataset.id ?? [])
+    .slice(0, SLOTS.length);
   if (ids.length === 0) return;
   const variables = Object.fromEntries(
     ids.flatMap((id, slot) => [
@@ -49,9 +51,9 @@ async function recheck(client: ApolloClient) {
   }
 }
 
-function idsInWindow() {
-  return [...document.querySelectorAll<HTMLElement>(".post[data-id]")].flatMap((post) => {
+export function postsNearWindow(marginPixels: number) {
+  return [...document.querySelectorAll<HTMLElement>(".post[data-id]")].filter((post) => {
     const { top, bottom } = post.getBoundingClientRect();
-    return bottom > 0 && top < innerHeight ? (post.dataset.id ?? []) : [];
+    return bottom > -marginPixels && top < innerHeight + marginPixels;
   });
 }

@@ -3,7 +3,7 @@ import { useFresh } from "../api/freshness";
 import { nameOf } from "../components/Identity";
 import { Paged } from "../components/Paged";
 import { FollowButton, PersonRow } from "../components/People";
-import { Screen, Tabs } from "../components/Screen";
+import { Screen, Tabs, tabsAt } from "../components/Screen";
 import { Empty, Outdated, Unloaded } from "../components/States";
 import {
   FollowersDocument,
@@ -14,6 +14,7 @@ import {
 } from "../generated/graphql";
 import { profilePath } from "../navigation";
 import { Post } from "../posts/Post";
+import { Feed, useTimeline } from "../timeline/Feed";
 import { ProfileHeader, RemoveFollower } from "./ProfileHeader";
 
 const TABS = {
@@ -38,18 +39,11 @@ export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) 
         <>
           <Outdated {...query} />
           <ProfileHeader user={user} />
-          <Tabs
-            label="Profile"
-            tabs={Object.entries(TABS).map(([name, label]) => ({
-              href: profilePath(user.handle) + (name && `/${name}`),
-              label,
-              isCurrent: name === tab,
-            }))}
-          />
-          {tab === "followers" || tab === "following" ? (
+          <Tabs label="Profile" tabs={tabsAt(profilePath(user.handle), tab, TABS)} />
+          {tab === "" && <Posts user={user} />}
+          {tab === "replies" && <Everything user={user} />}
+          {(tab === "followers" || tab === "following") && (
             <Connections user={user} tab={tab} key={tab} />
-          ) : (
-            <Posts user={user} includeReplies={tab === "replies"} />
           )}
         </>
       )}
@@ -57,11 +51,18 @@ export function Profile({ handle, tab = "" }: { handle: string; tab?: string }) 
   );
 }
 
-function Posts({ user, includeReplies }: { user: ProfileFragment; includeReplies: boolean }) {
+function Everything({ user }: { user: ProfileFragment }) {
+  const timeline = useTimeline(`user:${user.id}`);
+  const empty = <Empty title="No posts yet" />;
+  return <Feed timeline={timeline} empty={empty} missing={<Hidden user={user} />} />;
+}
+
+/** No feed leaves an account's replies out, so this is a plain list. */
+function Posts({ user }: { user: ProfileFragment }) {
   return (
     <Paged
       query={UserPostsDocument}
-      variables={{ handle: user.handle, includeReplies }}
+      variables={{ handle: user.handle }}
       select={(data) => data.user?.posts}
       empty={<Empty title="No posts yet" />}
       hidden={<Hidden user={user} />}

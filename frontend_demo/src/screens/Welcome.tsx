@@ -7,10 +7,11 @@ import { Field, Form } from "../components/Form";
 import { Avatar, Name } from "../components/Identity";
 import { SessionEnding, useTitle } from "../components/Screen";
 import { toastError } from "../components/Toast";
-import { DemoAccountDocument, SignInDocument, SignUpDocument } from "../generated/graphql";
+import { AccountDocument, SignInDocument, SignUpDocument } from "../generated/graphql";
 import logo from "../logo.svg";
 import { useParameters } from "../navigation";
 import { useSession } from "../Session";
+import { typedHandle } from "../text";
 
 export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
   const client = useApolloClient();
@@ -43,7 +44,7 @@ export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
           <img src={logo} alt="" /> Fanline
         </p>
         <p className="headline">Everyone you follow, in order, as it happens.</p>
-        <Link href="/search">Look around first</Link>
+        <Link href="/explore">Look around first</Link>
       </section>
       {mode === "sign-in" ? (
         <section className="entrance" key={mode}>
@@ -106,13 +107,11 @@ const HANDLE = {
 const PASSWORD = { label: "Password", name: "password", type: "password", required: true };
 
 function credentials(value: (name: string) => string) {
-  // NFKC undoes the full-width letters that an IME left switched on would type.
-  const handle = value("handle").normalize("NFKC").trim().replace(/^@/, "");
-  return { handle, password: value("password") };
+  return { handle: typedHandle(value("handle")), password: value("password") };
 }
 
 function DemoAccount({ handle, onClick }: { handle: string; onClick: () => void }) {
-  const user = useQuery(DemoAccountDocument, { variables: { handle } }).data?.user;
+  const user = useQuery(AccountDocument, { variables: { handle } }).data?.user;
   return (
     <button type="button" className="account" onClick={onClick}>
       {user ? (

@@ -1,11 +1,13 @@
-// Keeps a timeline current: pages, then the stream from their cursor.
+// Keeps a feed current: pages, then the stream from their cursor.
 import { type ApolloClient, makeVar } from "@apollo/client";
-import { concatMap, defer, map, repeat, retry, tap, timer } from "rxjs";
+import { concatMap, defer, ignoreElements, map, repeat, retry, take, tap, timer } from "rxjs";
+import { canRetry } from "../api/errors";
+import { polls, refresh, refreshes } from "../api/freshness";
 import {
-  HomeTimelineDocument,
-  HomeTimelineEventsDocument,
-  type HomeTimelineEventsSubscription,
-  type PostOrRepostFragment,
+  type EntryFragment,
+  TimelineDocument,
+  TimelineEventsDocument,
+  type TimelineEventsSubscription,
 } from "../generated/graphql";
 import type { Drafts } from "../posts/Drafts";
 import { markDeleted } from "../posts/deleted";
@@ -27,7 +29,8 @@ const RESET_SPREAD_MS = 500;
 
 type Reader = { account: string | null; client: ApolloClient; drafts: Drafts };
 type Status = {
-  isLoaded: boolean;
+  /** Missing means that the feed does not exist, or is closed to the viewer. */
+  pages: "awaited" | "loaded" | "missing";
   connection: "connecting" | "live" | "reconnecting";
   /** Why the pages could not be read. */
   error?: unknown;
@@ -35,13 +38,15 @@ type Status = {
 
 export class Timeline {
   readonly state = makeVar(EMPTY);
-  readonly status = makeVar<Status>({ isLoaded: false, connection: "connecting" });
-  private readerIsAtTop = true;
+  readonly status = makeVar<Status>({ pages: "awaited", connection: "connecting" });
+  readonly readerIsAtTop = makeVar(true);
+  /** What never changes about each post that has been here. The rest is in the cache. */
+  readonly entries = new Map<string, { cursor: string; replyToId: string | null }>();
 
-  /** `onGap` is called after a reset or a drop, when more than this timeline may have changed. */
   constructor(
     private readonly reader: Reader,
-    private readonly onGap = () => {},
+    readonly feed: string,
+    private readonly pageSize = 20,
   ) {}
 
   /** Runs until the function that it returns is called. */
@@ -49,8 +54,8 @@ export class Timeline {
     const running = defer(() => this.reload())
       .pipe(
         tap({ error: (error) => this.report({ error, connection: "reconnecting" }) }),
-        concatMap((since) => this.events(since)),
-        retry({ delay: RETRY_MS }),
+        concatMap((since) => (since ? this.events(since) : polls.pipe(take(1), ignoreElements()))),
+        retry({ delay: (error) => (canRetry(error) ? timer(RETRY_MS) : refreshes) }),
         repeat({ delay: () => timer(Math.random() * RESET_SPREAD_MS) }),
       )
       .subscribe((event) => this.apply(event));
@@ -59,83 +64,96 @@ export class Timeline {
 
   async loadMore() {
     const after = this.state().next;
-    if (!after) return;
-    const page = await this.fetchPage(after);
-    this.update((state) => (state.next === after ? withPage(state, page) : state));
+    const page = after && (await this.fetchPage(after));
+    if (page) this.update((state) => (state.next === after ? withPage(state, page) : state));
   }
 
   setReaderAtTop(isAtTop: boolean) {
-    this.readerIsAtTop = isAtTop;
+    this.readerIsAtTop(isAtTop);
     if (isAtTop && this.state().waiting.size)
       this.update((state) => ({ ...state, waiting: new Set() }));
   }
 
   /** Sends a draft that belongs here, and shows the post without waiting for its echo. */
   async send(name: string) {
-    const post = await this.reader.drafts.send(name);
-    if (post) this.add(post);
-    return post;
+    const entry = (await this.reader.drafts.send(name))?.edge;
+    if (entry) this.add(entry);
+    return entry?.node;
   }
 
+  /** Resolves to the cursor for the stream, unless the feed is missing. */
   private async reload() {
-    const { ids } = this.state();
-    const oldest = [...ids].sort()[0];
+    const oldest = [...this.state().ids].sort()[0];
     const first = await this.fetchPage(null);
-    const pages: Page[] = [first];
-    for (let page = first; page.next && pages.length < PAGES_RELOADED; pages.push(page)) {
-      if (this.readerIsAtTop || !oldest || page.posts.some(({ id }) => id <= oldest)) break;
-      page = await this.fetchPage(page.next);
+    const pages: Page[] = [];
+    for (let page = first; page; page = await this.fetchPage(page.next)) {
+      pages.push(page);
+      const hasPlace = !oldest || this.readerIsAtTop() || page.posts.some(({ id }) => id <= oldest);
+      if (hasPlace || !page.next || pages.length === PAGES_RELOADED) break;
     }
-    this.update((state) => restarted(state, pages, !this.readerIsAtTop));
-    this.report({ isLoaded: true, error: undefined });
-    return first.liveCursor;
+    this.update((state) => restarted(state, pages, !this.readerIsAtTop()));
+    this.report({ pages: first ? "loaded" : "missing", error: undefined });
+    return first?.liveCursor;
   }
 
   private async fetchPage(after: string | null) {
     const { data } = await this.reader.client.query({
-      query: HomeTimelineDocument,
-      variables: { after },
+      query: TimelineDocument,
+      variables: { feed: this.feed, first: this.pageSize, after },
       fetchPolicy: "network-only",
     });
-    if (!data?.homeTimeline) throw new Error("The server sent no timeline.");
-    const { edges, pageInfo, liveCursor } = data.homeTimeline;
+    if (!data?.timeline) return null;
+    const { edges, pageInfo, liveCursor } = data.timeline;
     const next = pageInfo.hasNextPage ? pageInfo.endCursor : null;
-    const posts = edges.map(({ node }) => node);
-    this.reader.drafts.settle(posts);
-    return { posts, next, liveCursor };
+    this.note(edges);
+    return { posts: edges.map(({ node }) => node), next, liveCursor };
   }
 
   /** Ends after a reset, and fails when resuming cannot help. Either way, pages come next. */
   private events(since: string) {
     const onLive = (isLive: boolean) => {
-      if (isLive && this.status().connection === "reconnecting") this.onGap();
+      // During a drop, more than this feed may have changed.
+      if (isLive && this.status().connection === "reconnecting") refresh();
       this.report({ connection: isLive ? "live" : "reconnecting" });
     };
     return this.reader.client
-      .subscribe({ query: HomeTimelineEventsDocument, variables: { since }, context: { onLive } })
+      .subscribe({
+        query: TimelineEventsDocument,
+        variables: { feed: this.feed, since },
+        context: { onLive },
+      })
       .pipe(
         map(({ data, error }) => {
           if (error) throw error;
-          return data?.homeTimelineEvents;
+          return data?.timelineEvents;
         }),
       );
   }
 
-  private apply(event: HomeTimelineEventsSubscription["homeTimelineEvents"] | undefined) {
+  /** `PostChanged` needs nothing here: the cache has taken in the new post. */
+  private apply(event: TimelineEventsSubscription["timelineEvents"] | undefined) {
     if (event?.__typename === "PostAdded") {
-      this.add(event.edge.node);
+      this.add(event.edge);
     } else if (event?.__typename === "TimelineReset") {
-      this.onGap();
+      // What resets a feed, such as a block, changes the rest of the screen too.
+      refresh();
     } else if (event?.__typename === "PostRemoved") {
       if (event.reason === "DELETED") markDeleted(event.postId);
       this.update((state) => withoutPost(state, event.postId));
     }
   }
 
-  private add(post: PostOrRepostFragment) {
-    const isNews = post.author.id !== this.reader.account;
-    this.reader.drafts.settle([post]);
-    this.update((state) => withPost(state, post.id, isNews && !this.readerIsAtTop));
+  private add(entry: EntryFragment) {
+    const { id, author } = entry.node;
+    const isNews = author.id !== this.reader.account;
+    this.note([entry]);
+    this.update((state) => withPost(state, id, isNews && !this.readerIsAtTop()));
+  }
+
+  private note(entries: EntryFragment[]) {
+    for (const { cursor, node } of entries)
+      this.entries.set(node.id, { cursor, replyToId: node.replyToId });
+    this.reader.drafts.settle(entries.map(({ node }) => node));
   }
 
   private report(change: Partial<Status>) {
