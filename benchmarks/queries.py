@@ -1,5 +1,6 @@
 """The documents that the benchmarks send."""
 
+import re
 from pathlib import Path
 
 from graphql import (
@@ -37,7 +38,13 @@ def web_operation(name: str, checkout: Path = Path(__file__).parents[1]) -> str:
     """One of the web client's, with its fragments."""
     folder = checkout / "frontend_demo" / "src" / "operations"
     document = parse("\n".join(path.read_text() for path in sorted(folder.glob("*.graphql"))))
-    return print_ast(separate_operations(document)[name])
+    operations = separate_operations(document)
+    if name in operations:
+        return print_ast(operations[name])
+    # Since release 1 the client has the same operations for every feed, and names home.
+    text = print_ast(operations[name.removeprefix("Home")])
+    text = text.replace("$feed: FeedKey!", '$feed: FeedKey! = "home"').replace("Int!", "Int! = 20")
+    return re.sub(r"timeline(\w*)\(feed", r"homeTimeline\1: \g<0>", text)
 
 
 def as_apollo_sends(document: str) -> str:

@@ -27,6 +27,8 @@ async def check(page, landmark_text):
 async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_scheme, viewport):
     ann, bob = await site.sign_up("ann"), await site.sign_up("bob", displayName="W" * 50)
     await bob.update_profile(bio="a\n" * 70)
+    cho = await site.sign_up("cho", displayName="조은")
+    await cho.follow(ann)
     await ann.protect()
     await ann.follow(bob)
     await bob.follow(ann)
@@ -40,8 +42,8 @@ async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_sc
     await bob.post("In the group", groupKey=key)
     list_id = await ann.create_list("W" * 100, bob)
     await ann.follow_tag("tea")
-    await bob.like(reply)
-    await bob.reply(await ann.reply(await bob.reply(reply, "One"), "Two"), "Three")
+    await cho.like(reply)
+    await cho.reply(await ann.reply(await cho.reply(reply, "One"), "Two"), "Three")
     await site.until_found(f"tea from:{bob.handle}")
     options = {"color_scheme": color_scheme, "viewport": viewport}
 
@@ -57,7 +59,7 @@ async def test_every_screen_passes_axe_and_fits_the_window(site, visit, color_sc
     await check(page, "Who liked it")
     for path, landmark_text in [
         (f"/posts/{reply}", "Three"),
-        (f"/posts/{reply}/likes", f"@{bob.handle}"),
+        (f"/posts/{reply}/likes", f"@{cho.handle}"),
         ("/notifications", "Review requests"),
         ("/tags/tea", "longlong"),
         ("/lists", "Tags you follow"),

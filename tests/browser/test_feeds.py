@@ -58,7 +58,7 @@ async def test_a_list_is_made_filled_read_renamed_and_deleted(site, visit):
     await bob.post("After")
     await expect(post_texts(page)).to_have_text(["After", "Before the list"])
     await button(page, "Rename").click()
-    await page.get_by_label("Name").fill("친구")
+    await page.get_by_label("Name", exact=True).fill("친구")
     await button(page, "Save").click()
     await expect(page.get_by_role("heading", level=1)).to_have_text("친구")
     await button(page, "Delete").click()

@@ -116,7 +116,18 @@ async def test_statements_for_each_mutation(api):
             await mutation
         counts[name] = len(statements)
 
-    assert counts == {}
+    assert counts == {
+        "post": 1,
+        "like": 1,
+        "unlike": 3,
+        "reply": 4,
+        "bookmark": 4,
+        "repost": 7,
+        "follow": 4,
+        "unfollow": 4,
+        "edit": 7,
+        "delete": 6,
+    }
 
 
 async def test_memory_stays_within_its_setting_whatever_is_asked(start_api):

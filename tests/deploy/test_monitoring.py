@@ -59,7 +59,8 @@ def test_the_configuration_and_the_dashboards_queries_are_valid(tmp_path):
 
 
 def test_alerts_and_graphs_name_only_metrics_that_exist():
-    scrape = Scrape([], {"database": True}, dict.fromkeys(["timeline", "search"], Backlog(0, 0, 0)))
+    backlogs = dict.fromkeys(["timeline", "search", "webhooks"], Backlog(0, 0, 0))
+    scrape = Scrape([], {"database": True}, backlogs)
     families = [*scrape.collect(), *REGISTRY.collect()]
     known = {sample.name for family in families for sample in family.samples}
     known |= {family.name for family in families if family.type == "gauge"}

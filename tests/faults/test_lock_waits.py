@@ -13,7 +13,7 @@ from tests.support.people import refusal
 
 CROWD = 20
 LOCK_ACCOUNT = "SELECT FROM users WHERE id = $1 FOR UPDATE"
-LOCK_COUNTS = "SELECT FROM reaction_counts WHERE post_id = $1 FOR UPDATE"
+LOCK_POST = "SELECT FROM posts WHERE id = $1 FOR UPDATE"
 
 
 @asynccontextmanager
@@ -28,7 +28,8 @@ async def holding(api, statement, row_id):
 
 
 def transactions(statements):
-    return sum("lock_timeout" in statement for statement in statements)
+    """Each begins by locking the account that acts."""
+    return sum("FOR NO KEY UPDATE" in statement for statement in statements)
 
 
 @pytest.mark.parametrize("change", ["follow", "like"])
@@ -38,10 +39,9 @@ async def test_those_who_wait_for_a_row_hold_up_nobody_else(start_api, change):
     star, stranger = await api.people("star", "stranger")
     post = await star.post("hello")
     await stranger.like(post)
-    # A follow waits in its first statement, and a like only after it has written a row.
     lock, row_id, target = {
         "follow": (LOCK_ACCOUNT, parse_user_id(star.id), star),
-        "like": (LOCK_COUNTS, parse_post_id(post), post),
+        "like": (LOCK_POST, parse_post_id(post), post),
     }[change]
 
     async with holding(api, lock, row_id):

@@ -70,6 +70,7 @@ async def test_a_restored_backup_is_served_as_it_was():
             await deployment.drained()
             assert (await ann.home())[0] == post
             await ann.unfollow(successor)
+            await successor.unfollow(star)
             async with crowd.busy():
                 await crowd.progress()
             await crowd.check()

@@ -84,7 +84,7 @@ async def test_a_plan_warmed_by_one_viewer_shows_the_next_only_their_own(town):
 def test_the_web_clients_operations_are_within_the_default_limits():
     text = "\n".join(path.read_text() for path in WEB_OPERATIONS.glob("*.graphql"))
     operations = separate_operations(parse(text))
-    assert "HomeTimeline" in operations
+    assert "Timeline" in operations
     for name, operation in operations.items():
         document = check_document(SCHEMA, print_ast(operation), Settings(), Work())
         assert document.definition(name).cost.total({"first": 100}) <= Settings().max_cost

@@ -20,7 +20,8 @@ async def edges(world, table="follows"):
     """)
     assert not await world.sql("""
         SELECT handle FROM users
-        WHERE follower_count <> (SELECT count(*) FROM follows WHERE followee_id = id)
+        WHERE follower_count <> (SELECT count(*) FROM follows WHERE followee_id = users.id)
+                - (SELECT coalesce(sum(step), 0) FROM follower_changes WHERE user_id = users.id)
            OR following_count <> (SELECT count(*) FROM follows WHERE follower_id = id)
     """)
     return " ".join(edge for (edge,) in rows)

@@ -62,7 +62,7 @@ def test_a_server_that_cannot_start_is_reported_with_its_log(server_folder):
 
 def test_a_server_does_not_outlive_a_parent_that_is_killed(server_folder):
     script = (
-        "import pathlib, sys; from fanline.local.redis import RedisServer;"
+        "import pathlib, sys; from fanline.tools.local.redis import RedisServer;"
         "server = RedisServer(pathlib.Path(sys.argv[1])).start();"
         "print(server.pid, flush=True); input()"
     )

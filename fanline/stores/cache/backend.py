@@ -117,6 +117,8 @@ class Node:
             options["host"], options["port"] = address
         self.address = (options.get("host", "localhost"), options.get("port", 6379))
         self.redis = Redis.from_pool(pool)
+        # A cluster's pipelines then give the journal's entries as raw as `_ask` does.
+        del self.redis.response_callbacks["XRANGE"]
         self._witness = Witness(pool)
 
     async def _on_connect(self, connection: AbstractConnection) -> None:

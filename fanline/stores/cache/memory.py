@@ -25,7 +25,7 @@ _KEYS_PER_ENTRY = 32
 # Nothing depends on it, but it keeps deleted text from lingering in an idle corner.
 _MAX_AGE_SECONDS = 300
 # The key, the bookkeeping and the record's own header, as tracemalloc measures them.
-_BYTES_PER_RECORD = 600
+_BYTES_PER_RECORD = 750
 _BYTES_PER_RENDERING = 250
 
 _encode_entry = msgspec.msgpack.Encoder().encode

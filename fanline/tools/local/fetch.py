@@ -1,4 +1,4 @@
-"""Installs conda-forge packages: `python -m fanline.local.fetch PREFIX SPEC...`.
+"""Installs conda-forge packages: `python -m fanline.tools.local.fetch PREFIX SPEC...`.
 
 It is a process of its own so that a download can be interrupted, and has its own umask.
 """

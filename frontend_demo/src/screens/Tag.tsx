@@ -26,7 +26,7 @@ export function Tag({ tag }: { tag: string }) {
     <Screen title={`#${tag}`} canGoBack status={<Connection timeline={timeline} />}>
       <Feed timeline={timeline} empty={<Empty title="No posts have this tag" icon={<Hash />} />}>
         <section className="summary">
-          <p className="context">Follow a tag to get its posts in Home.</p>
+          <p className="context">Get its posts in Home.</p>
           {data && (
             <Choice
               label={isFollowed ? "Following" : "Follow"}
