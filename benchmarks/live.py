@@ -13,7 +13,9 @@ import httpx
 import psutil
 import uvloop
 
+from benchmarks.drivers import for_each
 from benchmarks.live_crowd import (
+    ACTIVITY,
     CELEBRITY,
     COLUMNIST,
     NEIGHBOUR,
@@ -22,9 +24,11 @@ from benchmarks.live_crowd import (
     WEB_EVENTS,
     WEB_PAGE,
     Crowd,
+    Watchers,
     load_accounts,
 )
 from benchmarks.queries import CREATE_POST, web_operation
+from fanline.base.ids import global_post_id
 from fanline.base.tasks import in_background
 from fanline.server.serving import raise_open_file_limit
 from fanline.tools.local.parts import Api
@@ -37,6 +41,8 @@ POSTGRES_CONFIG = {"fsync": "on", "shared_preload_libraries": "pg_stat_statement
 # Leaves out the tables that are polled whether or not anyone posts.
 STATEMENTS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
     WHERE query !~ 'deployment_state|events|batches|search_|pg_stat_statements'"""
+COUNT_LOADS = """SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
+    WHERE query ~ 'like_changes' AND query !~ 'INSERT|DELETE'"""
 MISSED_POSTS = 20
 PROBE = """
 import http.client, sys, time
@@ -141,6 +147,33 @@ class Bench:
 
         delays = itertools.chain(*await asyncio.gather(*map(one, range(posts))))
         report(f"Post to socket, {posts} posts at 20 a second", percentiles(list(delays)))
+
+    async def activity(self, sockets: int, seconds: int = 10) -> None:
+        """Each watcher likes the post once, as fast as the server takes it, up to 500 a second."""
+        deployment, crowd = self.deployment, Watchers(self.api.websocket_url, ACTIVITY)
+        await self.post(NEIGHBOUR)
+        crowd.post_id = global_post_id(await deployment.value("SELECT max(id) FROM posts"))
+        await crowd.join(range(1, sockets + 1), 50)
+        await deployment.sql("SELECT pg_stat_statements_reset()")
+        started, likes = time.perf_counter(), min(sockets, 500 * seconds)
+
+        async def like(account: int) -> None:
+            await asyncio.sleep(started + account / 500 - time.perf_counter())
+            await self.ask(
+                account,
+                "mutation ($id: ID!) { like(postId: $id) { __typename } }",
+                id=crowd.post_id,
+            )
+
+        await for_each(range(1, likes + 1), like, lanes=16)
+        taken = time.perf_counter() - started
+        await crowd.reached(str(likes), sockets)
+        report(
+            f"{likes:,} likes in {taken:.1f} s, watched by {sockets:,} sockets",
+            f"{await deployment.value(COUNT_LOADS)} loads of the counts; "
+            f"{sum(map(len, crowd.arrivals.values())) / sockets:.1f} events a socket",
+        )
+        await crowd.leave(crowd.sockets)
 
     async def resume(self, crowd: Crowd, count: int) -> None:
         # The first stays, to tell when the posts have been delivered.
@@ -250,6 +283,7 @@ async def main(sockets: int, follows: int) -> None:
         await crowd.leave(crowd.sockets)
         await together(bench.api.start)
         await bench.compare_cpu(sockets // 10)
+        await bench.activity(sockets // 2)
         assert not deployment.crashes()
 
 

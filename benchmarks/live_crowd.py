@@ -14,6 +14,7 @@ from tests.support.deployment import Deployment
 WEB_PAGE, WEB_EVENTS = web_operation("HomeTimeline"), web_operation("HomeTimelineEvents")
 PLAIN_EVENTS = """subscription { homeTimelineEvents { liveCursor ... on PostAdded {
     edge { node { id text createdAt author { id handle displayName avatarUrl } } } } } }"""
+ACTIVITY = "subscription ($id: ID!) { postActivity(postIds: [$id]) { likeCount } }"
 
 # Account ids. Readers come first, and each account's token is its id.
 CELEBRITY, NEIGHBOUR, COLUMNIST = 900_001, 900_002, 900_003
@@ -89,7 +90,7 @@ class Crowd:
         init = {"type": "connection_init", "payload": {"authorization": f"Bearer {account}"}}
         await socket.send(msgspec.json.encode(init), text=True)
         await socket.recv()
-        payload = {"query": self.query, "variables": {"since": self.cursors.get(account)}}
+        payload = {"query": self.query, "variables": self._variables(account)}
         subscribe = {"type": "subscribe", "id": "1", "payload": payload}
         await socket.send(msgspec.json.encode(subscribe), text=True)
         while self._note(account, await socket.recv()):
@@ -100,6 +101,9 @@ class Crowd:
         async for frame in socket:
             self._note(account, frame)
 
+    def _variables(self, account: int) -> dict[str, object]:
+        return {"since": self.cursors.get(account)}
+
     def _note(self, account: int, frame: str | bytes) -> bool:
         """Whether it is a post."""
         event = msgspec.json.decode(frame)["payload"]["data"]["homeTimelineEvents"]
@@ -107,3 +111,17 @@ class Crowd:
         if "edge" in event:
             self.arrivals[event["edge"]["node"]["text"]].setdefault(account, time.perf_counter())
         return "edge" in event
+
+
+class Watchers(Crowd):
+    """They watch one post's likes. Each count is an arrival."""
+
+    post_id = ""
+
+    def _variables(self, account: int) -> dict[str, object]:
+        return {"id": self.post_id}
+
+    def _note(self, account: int, frame: str | bytes) -> bool:
+        post = msgspec.json.decode(frame)["payload"]["data"]["postActivity"]
+        self.arrivals[str(post["likeCount"])][account] = time.perf_counter()
+        return False

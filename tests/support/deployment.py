@@ -76,7 +76,7 @@ class Deployment:
         self.settings |= settings
         self.apis += [self.own(serve(self.settings)) for _ in range(apis)]
         self.workers += [self.own(worker(self.settings)) for _ in range(workers)]
-        await together(*(part.start for part in self.parts))
+        await together(*(part.start for part in self.parts if not part.is_running))
 
     def use_database(self, url):
         """For commands and `sql` at once, and for each part from its next start."""

@@ -6,7 +6,7 @@
         api.start()  # On the same port.
 
 `settings` is a Settings or a dict of its fields, and keywords override it. Every method blocks:
-use `asyncio.to_thread` while other tasks must go on. `fanline.tools.local.child.Child` has the rest.
+use `asyncio.to_thread` while other tasks must go on. Their class, `Child`, has the rest.
 """
 
 import atexit
