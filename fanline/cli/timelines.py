@@ -62,7 +62,8 @@ def verify(
         )
         return [(each, await verify_feed(services, each, depth)) for each in samples]
 
-    comparisons = run_with_services(compare)
+    # The definitions are written to be plain, not quick, and may take longer than any request.
+    comparisons = run_with_services(compare, database_timeout_seconds=600)
     faulty = [(feed, each) for feed, each in comparisons if not each.is_clean]
     for (_, key, handle), comparison in faulty:
         viewer = f"@{handle}" if handle else "A visitor"

@@ -30,14 +30,16 @@ def find_settings() -> "Settings":
     return load_settings()
 
 
-def run_with_services(body: Callable[["Services"], Awaitable[Result]]) -> Result:
+def run_with_services(
+    body: Callable[["Services"], Awaitable[Result]], **overrides: object
+) -> Result:
     # Imported here so that `fanline --help` does not wait for SQLAlchemy.
     import uvloop
 
     from fanline.edge.logs import configure_logging
     from fanline.stores.services import open_services
 
-    settings = find_settings()
+    settings = find_settings().model_copy(update=overrides)
     configure_logging(settings)
 
     async def run() -> Result:

@@ -116,3 +116,11 @@ async def test_groups_edits_hiding_and_bookmarks_read_back(api, load, contents, 
     assert "taken down" not in await texts(api.visitor, "public")
     assert await api.acting_as("ann").bell() == []
     assert (await api.service.events())[0] == []
+
+
+async def test_data_that_reads_like_a_header_does_not_replace_one_that_lacks_a_column(load):
+    await load("groups", "key,access\nclub,open\n")
+    with pytest.raises(
+        CommandFailed, match="Line 1 looks like a header, but has no column for user"
+    ):
+        await load("members", "group,role\nclub,member\nclub,admin\n")

@@ -69,6 +69,8 @@ def _under_header(rows: list[_Row], dialect: Dialect, columns: Columns) -> Layou
         is_prose = dialect.separator == SPACES and None in found and len(cells) != usual
         if not columns.missing(found) and not is_prose:
             return Layout(dialect, found, number + 1, rows[:index], header=cells)
+        if None not in found and len(cells) == usual > 1:
+            break  # A header that lacks a column. What is below it is data, whatever it says.
     return None
 
 
