@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.tools import program
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_quick_run_compares_the_contenders(server_folder, tmp_path):

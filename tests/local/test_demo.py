@@ -17,6 +17,8 @@ from tests.support.processes import run_fanline
 from tests.support.servers import temporary_folder
 from tests.support.stack import Up, eventually
 
+pytestmark = pytest.mark.slow
+
 SIGN_IN = """mutation($handle: String!, $password: String!) {
     signIn(input: {handle: $handle, password: $password}) { token } }"""
 HOME = """query($after: String) { homeTimeline(first: 100, after: $after) {

@@ -345,6 +345,7 @@ PLANTED_BUGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_planted_bug_is_caught(make_world, database_with_a_clock, monkeypatch, kind):
     monkeypatch.setattr(KINDS[kind], *PLANTED_BUGS[kind])

@@ -13,6 +13,8 @@ import pytest
 from fanline.tools.local.programs import OPENSEARCH
 from tests.support.stack import Up, eventually
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 MAPPED_FOLDERS = {"schema", "resolvers", "workers", "migrations"}
 ENVIRONMENT = {

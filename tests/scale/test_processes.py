@@ -11,6 +11,8 @@ from tests.support.deployment import stores, together, until
 from tests.support.pgbouncer import PgBouncer
 from tests.support.processes import worker
 
+pytestmark = pytest.mark.slow
+
 SERVER_CONNECTIONS = 4
 WORKER_PORT = free_port()
 

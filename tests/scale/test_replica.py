@@ -14,6 +14,8 @@ from fanline.tools.local.privileges import as_server_user, make_server_folder
 from tests.support.crowd import crowd_of
 from tests.support.deployment import POSTGRES_CONFIG, redis_command, stores, together, until
 
+pytestmark = pytest.mark.slow
+
 SCANS = "SELECT coalesce(sum(calls), 0) FROM pg_stat_statements WHERE query ~ 'LATERAL'"
 COUNTING = {"shared_preload_libraries": "pg_stat_statements"}
 

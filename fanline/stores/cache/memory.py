@@ -26,7 +26,8 @@ _KEYS_PER_ENTRY = 32
 _MAX_AGE_SECONDS = 300
 # The key, the bookkeeping and the record's own header, as tracemalloc measures them.
 _BYTES_PER_RECORD = 750
-_BYTES_PER_RENDERING = 250
+# With its share of a dict that does not shrink, and that outlives the document it was made for.
+_BYTES_PER_RENDERING = 500
 
 _encode_entry = msgspec.msgpack.Encoder().encode
 _decode_entry = msgspec.msgpack.Decoder(list[bytes]).decode
