@@ -1,4 +1,4 @@
-"""What one page and one post cost each process, in CPU time and bytes: docs/scaling.md's inputs.
+"""What one page and one post cost each process, in CPU time and bytes.
 
 python -m benchmarks.capacity
 """
