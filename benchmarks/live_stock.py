@@ -16,7 +16,7 @@ from strawberry.asgi import GraphQL
 from strawberry.schema.config import StrawberryConfig
 
 from fanline.feeds.feed import LivePosition
-from fanline.model.events import Announcement, PostCreated
+from fanline.model.events import Announcement, PostCreated, known_event
 from fanline.model.viewpoint import Viewpoint
 from fanline.resolvers.cursors import encode_live_cursor
 from fanline.resolvers.presenter import present_posts
@@ -54,8 +54,10 @@ async def relay(services: Services) -> None:
         while True:
             if not (message := await channel.get_message(timeout=1)):
                 continue
-            event = msgspec.json.decode(message["data"], type=Announcement).event
-            if isinstance(event, PostCreated) and subscribers:
+            for _, body in msgspec.json.decode(message["data"], type=Announcement).events:
+                event = known_event(bytes(body).decode())
+                if not (isinstance(event, PostCreated) and subscribers):
+                    continue
                 selection = next(reversed(subscribers.values()))
                 posts = await present_posts(Viewpoint(services, None), [event.post_id], selection)
                 edge = PostEdge(cursor=CURSOR, node=posts[event.post_id])
