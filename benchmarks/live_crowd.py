@@ -12,7 +12,8 @@ from benchmarks.queries import web_operation
 from tests.support.deployment import Deployment
 
 WEB_PAGE, WEB_EVENTS = web_operation("HomeTimeline"), web_operation("HomeTimelineEvents")
-PLAIN_EVENTS = """subscription { homeTimelineEvents { liveCursor ... on PostAdded {
+PLAIN_EVENTS = """subscription { homeTimelineEvents: timelineEvents(feed: "home") {
+    liveCursor ... on PostAdded {
     edge { node { id text createdAt author { id handle displayName avatarUrl } } } } } }"""
 ACTIVITY = "subscription ($id: ID!) { postActivity(postIds: [$id]) { likeCount } }"
 

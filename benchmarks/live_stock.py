@@ -23,7 +23,7 @@ from fanline.resolvers.presenter import present_posts
 from fanline.resolvers.root import EXTRA_TYPES, Query
 from fanline.resolvers.selection import Selection, selection_of
 from fanline.schema.posts import PostEdge
-from fanline.schema.scalars import SCALARS
+from fanline.schema.scalars import SCALARS, FeedKey
 from fanline.schema.timeline import CaughtUp, PostAdded, TimelineEvent
 from fanline.settings import Settings
 from fanline.stores.services import Services, open_services
@@ -35,8 +35,8 @@ subscribers: dict[asyncio.Queue[TimelineEvent], Selection] = {}
 @strawberry.type
 class Subscription:
     @strawberry.subscription
-    async def home_timeline_events(
-        self, info: strawberry.Info, since: str | None = None
+    async def timeline_events(
+        self, info: strawberry.Info, feed: FeedKey, since: str | None = None
     ) -> AsyncGenerator[TimelineEvent, None]:
         events: asyncio.Queue[TimelineEvent] = asyncio.Queue()
         subscribers[events] = selection_of(info)["edge"]["node"]
