@@ -5,7 +5,7 @@ import { useFresh } from "../api/freshness";
 import { endSession, startSession } from "../api/session";
 import { askFirst } from "../components/Dialog";
 import { Field, Form } from "../components/Form";
-import { Screen, Tabs } from "../components/Screen";
+import { Screen, Tabs, tabsAt } from "../components/Screen";
 import { Outdated, Unloaded } from "../components/States";
 import { toast, toastError } from "../components/Toast";
 import {
@@ -33,16 +33,11 @@ export function Settings({ tab = "" }: { tab?: string }) {
   const requestCount = useViewer()?.followRequestCount;
   const current = TABS.find(({ name }) => name === tab);
   if (!current) return <NotFound />;
+  const labels = Object.fromEntries(TABS.map(({ name, label }) => [name, label]));
+  if (requestCount) labels.requests += ` (${requestCount})`;
   return (
     <Screen title="Settings">
-      <Tabs
-        label="Settings"
-        tabs={TABS.map(({ name, label }) => ({
-          href: name ? `/settings/${name}` : "/settings",
-          label: name === "requests" && requestCount ? `${label} (${requestCount})` : label,
-          isCurrent: name === tab,
-        }))}
-      />
+      <Tabs label="Settings" tabs={tabsAt("/settings", tab, labels)} />
       <current.Content />
     </Screen>
   );
