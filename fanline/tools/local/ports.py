@@ -3,6 +3,7 @@
 import random
 import socket
 import sys
+from itertools import cycle
 
 from fanline.base.errors import CommandFailed
 
@@ -12,6 +13,9 @@ USUAL_API_PORT = 8000
 # Below the ranges that systems hand to outgoing connections, so that a port stays free while
 # its server boots or restarts. A Redis cluster's bus, 10,000 higher, is below them too.
 CANDIDATES = range(10_000, 22_000)
+# Servers are given their ports before any of them listens, so a port must not come up twice.
+# The system's generator, because processes seeded alike would choose alike.
+_in_turn = cycle(random.SystemRandom().sample(CANDIDATES, len(CANDIDATES)))
 
 
 def choose_api_port(wanted: int | None) -> int:
@@ -26,10 +30,7 @@ def choose_api_port(wanted: int | None) -> int:
 
 
 def free_port() -> int:
-    # The system's generator, because processes seeded alike would choose alike.
-    while not is_free(port := random.SystemRandom().choice(CANDIDATES)):
-        pass
-    return port
+    return next(filter(is_free, _in_turn))
 
 
 def is_free(port: int) -> bool:
