@@ -6,13 +6,14 @@ between them is worked out when a field is read (`schema/fields.py`).
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
-from functools import cache, cached_property, partial
+from functools import cache, partial
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 from strawberry.utils.str_converters import to_camel_case
 
 from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Source, View
-from fanline.feeds.live.audience import Audience
+from fanline.feeds.live.audience import Audience, Subjects
 from fanline.model.accounts import AccountRecord
 from fanline.model.details import load_details, query_details
 from fanline.model.relationships import Relationships
@@ -61,10 +62,7 @@ class Surroundings:
     def __init__(self) -> None:
         self.linked: dict[Source[Any], dict[Hashable, Any]] = defaultdict(dict)
         self._detail_ids: dict[type, set[int]] = defaultdict(set)
-
-    @cached_property
-    def subjects(self) -> tuple[frozenset[int], frozenset[int]]:
-        return frozenset(self._detail_ids[Post]), frozenset(self._detail_ids[User])
+        self.subjects: Subjects = (frozenset(), frozenset())
 
     async def load(self, viewpoint: Viewpoint, records: Collection[Any], shape: Shape) -> None:
         """A level at a time, with one fetch from each source."""
@@ -80,7 +78,9 @@ class Surroundings:
                     found = await source.fetch(viewpoint, missing)
                     known.update(zip(missing, map(found.get, missing), strict=True))
                 for shape, keys in keys_by_shape.items():
-                    level[shape] += filter(None, map(known.get, keys))
+                    if shape.needs_details or shape.links or shape.parts:
+                        level[shape] += filter(None, map(known.get, keys))
+        self.subjects = frozenset(self._detail_ids[Post]), frozenset(self._detail_ids[User])
 
     def _look_through(
         self,
@@ -95,7 +95,7 @@ class Surroundings:
                 wanted.setdefault(link.source, {}).setdefault(inner, set()).update(keys)
         for parts, inner in shape.parts:
             if inner.links or inner.parts:
-                inside = [part for record in records for part in parts.of(record)]
+                inside = [*chain.from_iterable(map(parts.of, records))]
                 self._look_through(inside, inner, wanted)
 
 
@@ -103,6 +103,14 @@ async def present(
     viewpoint: Viewpoint, type_: type[P], records: Collection[Any], selection: Selection
 ) -> dict[int, P]:
     """By id, in the order given. The viewer has to be allowed to see the records."""
+    view = await load_view(viewpoint, type_, records, selection)
+    return {record.id: type_(record=record, view=view) for record in records}
+
+
+async def load_view(
+    viewpoint: Viewpoint, type_: type[P], records: Collection[Any], selection: Selection
+) -> View:
+    """With all that the selected fields of the records need."""
     around = Surroundings()
     await around.load(viewpoint, records, selection.derive(_shape_of(cast(type, type_))))
     wanted = (viewpoint.services, viewpoint.viewer_id, *around.subjects)
@@ -110,8 +118,7 @@ async def present(
         details = await query_details(*wanted)
     else:
         details = await load_details(*wanted, viewpoint.loaded.as_of)
-    view = View(viewpoint, around.linked, details, viewpoint.services.cache.memory)
-    return {record.id: type_(record=record, view=view) for record in records}
+    return View(viewpoint, around.linked, details, viewpoint.services.cache.memory)
 
 
 async def present_posts(

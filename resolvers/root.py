@@ -5,6 +5,7 @@ from strawberry.schema.config import StrawberryConfig
 
 from fanline.edge.execution.compiled import CompiledExecutor
 from fanline.edge.execution.engine import Engine
+from fanline.edge.execution.roots import unwrap_queries
 from fanline.resolvers.access import guard_root_fields
 from fanline.resolvers.accounts import AccountMutations
 from fanline.resolvers.activity import ActivitySubscriptions
@@ -74,6 +75,7 @@ def build_schema(settings: Settings) -> strawberry.Schema:
         execution_context_class=CompiledExecutor if settings.compiled_execution else None,
     )
     drop_null_defaults(schema._schema)
+    unwrap_queries(schema._schema)
     retry_mutations(schema._schema, settings.database_timeout_seconds)
     guard_root_fields(schema._schema, settings)
     return schema

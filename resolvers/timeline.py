@@ -1,16 +1,17 @@
 """Pages of feeds."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, cast
 
 import strawberry
 
 from fanline.base.errors import BadUserInput
+from fanline.edge.execution.presented import Edges
 from fanline.feeds.kinds import HOME, FeedKey, read_key
 from fanline.feeds.pages import Window, read_page
 from fanline.resolvers.context import Info
 from fanline.resolvers.cursors import decode_feed_cursor, encode_feed_cursor, encode_live_cursor
 from fanline.resolvers.paging import page_info, page_size
-from fanline.resolvers.presenter import present
+from fanline.resolvers.presenter import load_view
 from fanline.resolvers.selection import Selection, selection_of
 from fanline.schema.fields import resolver
 from fanline.schema.posts import Post, PostEdge
@@ -31,7 +32,6 @@ Before = Annotated[
 class _PageShape:
     def __init__(self, selection: Selection) -> None:
         self.node = selection["edges"]["node"]
-        self.cursors = "cursor" in selection["edges"]
         self.page_info = selection["pageInfo"]
         self.live_cursor = "liveCursor" in selection
 
@@ -101,18 +101,18 @@ async def _page(
     for cursor in filter(None, (end, start)):
         cursor.require_feed(page.feed)
         live = cursor.live or live
-    posts = await present(viewpoint, Post, page.posts, shape.node)
+    view = await load_view(viewpoint, Post, page.posts, shape.node)
 
     def cursor_of(post_id: int) -> str:
         return encode_feed_cursor(post_id, live)
 
     return connection(
-        edges=[
-            PostEdge(cursor=cursor_of(post_id) if shape.cursors else "", node=post)
-            for post_id, post in posts.items()
-        ],
+        edges=cast(list[PostEdge], Edges(PostEdge, Post, page.posts, view, cursor_of)),
         page_info=page_info(
-            list(posts), cursor_of, has_next=page.has_next, has_previous=page.has_previous
+            page.posts,
+            lambda post: cursor_of(post.id),
+            has_next=page.has_next,
+            has_previous=page.has_previous,
         ),
         live_cursor=encode_live_cursor(live) if shape.live_cursor else "",
     )

@@ -1,6 +1,7 @@
 """The parts of a post: its attachments and the marked stretches of its text."""
 
 from enum import Enum
+from operator import attrgetter
 
 import strawberry
 
@@ -57,7 +58,7 @@ class TextEntity(Presented[Entity]):
         "For a mention, the account that had the handle when the post was written, "
         "until it is deleted. Otherwise null.",
         ACCOUNTS,
-        lambda entity: entity.account_id,
+        attrgetter("account_id"),
     )
 
 

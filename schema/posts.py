@@ -1,6 +1,7 @@
 """Posts and lists of them."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 
 import strawberry
 from strawberry.scalars import JSON
@@ -57,7 +58,7 @@ class Post(Node, Presented[PostRecord]):
         ID_DESCRIPTION, lambda post: strawberry.ID(global_post_id(post.id))
     )
     author: User = _post.link(
-        "Who wrote it or, for a repost, who reposted.", _AUTHORS, lambda post: post.author_id
+        "Who wrote it or, for a repost, who reposted.", _AUTHORS, attrgetter("author_id")
     )
     text: str = _post.fixed(
         "Exactly what was typed. Plain text, never HTML.", lambda post: post.text
@@ -77,13 +78,13 @@ class Post(Node, Presented[PostRecord]):
         "Every reply under the same first post, at any depth. For a repost, its original's.",
         lambda post: FeedKey(f"conversation:{global_post_id(post.conversation_id)}"),
     )
-    media: list[Media] = _post.parts("Its attachments, in order.", lambda post: post.media)
+    media: list[Media] = _post.parts("Its attachments, in order.", attrgetter("media"))
     metadata: JSON | None = _post.fixed(
         "Whatever your application sent to `createPost`. Every reader can see it.",
         lambda post: stored_json(post.metadata_json),
     )
     entities: list[TextEntity] = _post.parts(
-        "The hashtags, mentions and links in `text`, in order.", lambda post: post.entities
+        "The hashtags, mentions and links in `text`, in order.", attrgetter("entities")
     )
     idempotency_key: str | None = _post.personal(
         "The key given to `createPost`, so that a client knows its own optimistic "
@@ -101,18 +102,18 @@ class Post(Node, Presented[PostRecord]):
         lambda post: _global_id(post.quote_of_id),
     )
     reply_to: "Post | None" = _post.link(
-        f"The post that this answers. {_WHEN_NULL}", POSTS, lambda post: post.reply_to_id
+        f"The post that this answers. {_WHEN_NULL}", POSTS, attrgetter("reply_to_id")
     )
     quote_of: "Post | None" = _post.link(
-        f"The post that this quotes. {_WHEN_NULL}", POSTS, lambda post: post.quote_of_id
+        f"The post that this quotes. {_WHEN_NULL}", POSTS, attrgetter("quote_of_id")
     )
     repost_of: "Post | None" = _post.link(
         "The original, if this is a repost. Never another repost.",
         POSTS,
-        lambda post: post.repost_of_id,
+        attrgetter("repost_of_id"),
     )
     group: Group | None = _post.link(
-        "The group that it was posted in, if any.", GROUPS, lambda post: post.group_id
+        "The group that it was posted in, if any.", GROUPS, attrgetter("group_id")
     )
     like_count: int = _post.detail(
         "How many accounts like it.", lambda details, id_: details.post_counts[id_][0]

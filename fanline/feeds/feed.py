@@ -83,7 +83,7 @@ class Feed(ABC):
     @classmethod
     async def open_with_lists(
         cls, viewpoint: Viewpoint, name: Any
-    ) -> tuple[Self, Collection[IdList]] | None:
+    ) -> tuple["Feed", Collection[IdList]] | None:
         """Also gives the id lists that together hold its newest posts."""
         as_of = viewpoint.services.cache.reads
         if (feed := await cls.open(viewpoint, name)) is None:

@@ -137,18 +137,23 @@ class _Walk:
         originals = {post.id: post.repost_of_id or 0 for post in reposts}
         wanted = set(originals.values())
         # No repost is older than its original.
-        low = min(max(window_start(each), original) for each, original in originals.items())
+        low = min([max(window_start(each), original) for each, original in originals.items()])
         ids = self._merge.reposts(low, max(originals))
         if ids is None:
             authors = feed.topics()[TopicKind.AUTHOR]
             ids = await pull_repost_ids(self._database, wanted, authors, low, max(originals))
-        # Most are of other posts, so their originals and authors are not worth loading.
-        unseen = await POSTS.get(loaded.services, ids - loaded.posts.keys(), as_of=loaded.as_of)
-        await loaded.load_posts(each for each in unseen if unseen[each].repost_of_id in wanted)
+        if unseen_ids := ids.difference(loaded.posts):
+            # Most are of other posts, so their originals and authors are not worth loading.
+            unseen = await POSTS.get(loaded.services, unseen_ids, as_of=loaded.as_of)
+            await loaded.load_posts([n for n in unseen if unseen[n].repost_of_id in wanted])
         fellows = defaultdict(list)
-        for post in filter(None, map(loaded.posts.get, ids)):
+        for post in filter(None, map(loaded.posts.get, ids.union(originals))):
             fellows[post.repost_of_id].append(post)
-        rival_ids = {each: rivals(feed, each, fellows[each], loaded) for each in wanted}
-        return {
-            each for each, original in originals.items() if is_repeat(each, rival_ids[original])
+        # Nothing can hide the only repost of an old post, and most are such.
+        doubtful = {
+            original
+            for each, original in originals.items()
+            if len(fellows[original]) > 1 or original >= window_start(each)
         }
+        rival_ids = {each: rivals(feed, each, fellows[each], loaded) for each in doubtful}
+        return {n for n, original in originals.items() if is_repeat(n, rival_ids.get(original, ()))}

@@ -19,11 +19,21 @@ from graphql import (
 )
 
 from fanline.base.errors import Forbidden
-from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Source, Value, View
+from fanline.edge.execution.presented import (
+    Detail,
+    Edges,
+    Link,
+    Parts,
+    Presented,
+    Source,
+    Value,
+    View,
+)
+from fanline.schema.posts import Post, PostEdge
 from fanline.stores.cache.memory import Memory
 
 SCALARS = {
-    "String": ["", "text", "猫"],
+    "String": ["", "100%b", "猫"],
     "ID": ["p1", "u2", 3],
     "Int": [0, -1, 2**31 - 1],
     "Boolean": [True, False],
@@ -76,6 +86,8 @@ class Inventor:
         elif self.random.random() < 0.15:
             return None
         if isinstance(type_, GraphQLList):
+            if get_named_type(type_).name == "PostEdge" and self.random.random() < 0.5:
+                return self.edges()
             return [self.value(type_.of_type, depth) for _ in range(self.random.randint(0, 2))]
         if isinstance(type_, GraphQLEnumType):
             return self.random.choice(list(definition_of(type_).wrapped_cls))
@@ -84,6 +96,11 @@ class Inventor:
         if is_abstract_type(type_):
             type_ = self.random.choice(self.schema.get_possible_types(type_))
         return self.object(type_, depth)
+
+    def edges(self):
+        posts = [self.object(self.schema.get_type("Post"), 0) for _ in range(3)]
+        records = [post.record for post in posts[: self.random.randint(0, 3)]]
+        return Edges(PostEdge, Post, records, posts[0].view, repr)
 
     def record(self, type_):
         """The same few in every execution, so that each viewer meets what others left in memory."""

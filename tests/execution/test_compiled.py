@@ -153,9 +153,7 @@ def test_every_attribute_with_every_kind_of_value(monkeypatch):
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-async def test_only_the_root_field_of_a_page_is_left_to_stock_unless_turned_off(
-    compiled, monkeypatch
-):
+async def test_no_field_of_a_page_is_left_to_stock_unless_turned_off(compiled, monkeypatch):
     fields = []
     execute_field = Executor.execute_field
 
@@ -167,7 +165,7 @@ async def test_only_the_root_field_of_a_page_is_left_to_stock_unless_turned_off(
     engine = inventing_engine(compiled_execution=compiled)
     pages = [await engine.prepare(OperationRequest(PAGE)).execute((seed, 0)) for seed in range(9)]
     assert b"handle" in encode(pages)
-    assert (set(fields) == {"homeTimeline"}) is compiled
+    assert (not fields) is compiled
 
 
 def test_an_event_of_attributes_needs_no_executor():

@@ -9,6 +9,7 @@ Records, such as posts, go straight to JSON: see templates.py.
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from types import NoneType
 from typing import Any, NoReturn
 
@@ -34,21 +35,44 @@ from graphql import (
     get_named_type,
     get_nullable_type,
 )
-from graphql.execution.collect_fields import FieldDetailsList, FragmentDetails, collect_subfields
+from graphql.execution.collect_fields import (
+    FieldDetailsList,
+    FragmentDetails,
+    collect_fields,
+    collect_subfields,
+)
 from graphql.execution.values import VariableValues
 from graphql.pyutils import Path
 from msgspec import Raw
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
-from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.scalar import identity
 
-from fanline.edge.execution.presented import Detail, Link, Parts, Presented, Value, View
+from fanline.edge.execution.presented import (
+    Detail,
+    Edges,
+    Fixed,
+    Link,
+    Parts,
+    Presented,
+    Value,
+    View,
+)
 from fanline.edge.execution.responses import TOO_LARGE, encode
-from fanline.edge.execution.templates import OutOfRoomError, RecordField, Render, Room, Template
+from fanline.edge.execution.roots import DEFINITION, RootField
+from fanline.edge.execution.templates import (
+    EdgesTemplate,
+    OutOfRoomError,
+    Render,
+    Room,
+    Sketch,
+    Template,
+    fixed,
+    gap,
+)
 
 Complete = Callable[[Any], Any]
 
-_DEFINITION = GraphQLCoreConverter.DEFINITION_BACKREF
+_NULL = fixed(b"null")
 _JSON_TYPES: frozenset[type] = frozenset({str, int, float, bool, list, dict, Raw})
 _TYPES_OF_SCALAR: dict[object, set[type]] = {
     GraphQLString: {str},
@@ -101,6 +125,26 @@ class Plan:
         self._room = Room()
         self._templates: dict[tuple[int, ...], Template | None] = {}
 
+    @cached_property
+    def root(self) -> RootField | None:
+        """None unless the operation has just one, and that is not introspection."""
+        schema, operation = self._schema, self._operation
+        parent: Any = schema.get_root_type(operation.operation)
+        try:
+            [(key, fields)] = collect_fields(
+                schema, self._fragments, self._conditions, parent, operation
+            ).grouped_field_set.items()
+            field = parent.fields[fields[0].node.name.value]
+        except (GraphQLError, ValueError, KeyError):
+            return None
+        nodes = [each.node for each in fields]
+        fragments = {name: each.definition for name, each in self._fragments.items()}
+        path = Path(None, key, parent.name)
+        place = (nodes[0].name.value, nodes, field.type, parent, path, schema, fragments)
+        return RootField(
+            key, field, nodes[0], (*place, None, operation), self.completer(field.type, fields)
+        )
+
     def completer(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
         # By the nodes' identity, so that a fragment is compiled once however often it is spread.
         key = (id(type_), *[id(field.node) for field in fields])
@@ -132,20 +176,19 @@ class Plan:
             return lambda value: coerce(value) if type(value) in _JSON_TYPES else _give_up(value)
         if isinstance(type_, GraphQLEnumType):
             enum = (
-                type_.extensions[_DEFINITION].wrapped_cls if _DEFINITION in type_.extensions else ()
+                type_.extensions[DEFINITION].wrapped_cls if DEFINITION in type_.extensions else ()
             )
             names = {id(member): type_.coerce_output_value(member) for member in enum}
             return lambda value: names[id(value)]
         if isinstance(type_, GraphQLList):
-            item = self._compile(type_.of_type, fields)
-            return lambda value: list(map(item, value)) if type(value) is list else _give_up(value)
+            return self._compile_list(type_.of_type, fields)
         if isinstance(type_, GraphQLInterfaceType):
             by_class = {
-                possible.extensions[_DEFINITION].origin: self._compile_object(possible, fields)
+                possible.extensions[DEFINITION].origin: self._compile_object(possible, fields)
                 for possible in self._schema.get_possible_types(type_)
             }
             return lambda value: by_class[type(value)](value)
-        if isinstance(type_, GraphQLObjectType) and _DEFINITION in type_.extensions:
+        if isinstance(type_, GraphQLObjectType) and DEFINITION in type_.extensions:
             return self._compile_object(type_, fields)
         return _give_up
 
@@ -166,14 +209,14 @@ class Plan:
         for key, subfields in selected.items():
             if (name := subfields[0].node.name.value) == "__typename":
                 blank[key] = type_.name
-            elif type_.fields[name].extensions[_DEFINITION].is_basic_field:
+            elif type_.fields[name].extensions[DEFINITION].is_basic_field:
                 attributes.append((key, type_.fields[name], subfields))
             else:
                 return None
         return blank, attributes
 
     def _compile_object(self, type_: GraphQLObjectType, fields: FieldDetailsList) -> Complete:
-        expected = type_.extensions[_DEFINITION].origin
+        expected = type_.extensions[DEFINITION].origin
         if issubclass(expected, Presented):
             if (template := self._template(type_, fields)) is None:
                 return _give_up
@@ -189,7 +232,7 @@ class Plan:
         steps = [
             (
                 key,
-                field.extensions[_DEFINITION].python_name,
+                field.extensions[DEFINITION].python_name,
                 _ready_types(field.type),
                 self.completer(field.type, subfields),
             )
@@ -207,44 +250,64 @@ class Plan:
 
         return complete_object
 
+    def _compile_list(self, type_: GraphQLOutputType, fields: FieldDetailsList) -> Complete:
+        item, edges = self._compile(type_, fields), self._edges_template(type_, fields)
+
+        def complete_list(value: Any) -> Any:
+            if type(value) is Edges and edges:
+                return edges.render(value)
+            return list(map(item, value)) if type(value) in (list, Edges) else _give_up(value)
+
+        return complete_list
+
+    def _edges_template(self, type_: Any, fields: FieldDetailsList) -> EdgesTemplate | None:
+        type_ = get_nullable_type(type_)
+        if not {"cursor", "node"} <= getattr(type_, "fields", {}).keys():
+            return None
+        if (selected := self._select(type_, fields)) is None:
+            return None
+        blank, attributes = selected
+        parts: dict[str, Template | bytes | None] = dict.fromkeys(blank, encode(type_.name))
+        for key, field, subfields in attributes:
+            node: Any = get_named_type(field.type)
+            if field is type_.fields["cursor"]:
+                parts[key] = None
+            elif field is type_.fields["node"] and (template := self._template(node, subfields)):
+                parts[key] = template
+            else:
+                return None
+        return EdgesTemplate(parts, self._room)
+
     def _template(self, type_: Any, fields: FieldDetailsList) -> Template | None:
+        """None unless it is a type of record, and every selected field can be compiled."""
         key = (id(type_), *[id(field.node) for field in fields])
         if key not in self._templates:
             self._templates[key] = None
-            if selected := self._select(type_, fields):
+            is_record = issubclass(type_.extensions[DEFINITION].origin, Presented)
+            if is_record and (selected := self._select(type_, fields)):
                 blank, attributes = selected
-                named = {name: attribute for name, *attribute in attributes}
+                typename = fixed(encode(type_.name))
+                sketches: dict[str, Sketch] = dict.fromkeys(blank, lambda *_: typename)
                 with suppress(NotCompiledError):
-                    compiled = [
-                        RecordField(
-                            b"%b%b:" % (b"," if place else b"", encode(name)),
-                            *(
-                                self._compile_field(*named[name])
-                                if name in named
-                                else _constant(type_.name)
-                            ),
-                        )
-                        for place, name in enumerate(blank)
-                    ]
-                    self._templates[key] = Template(compiled, self._room)
+                    for name, field, subfields in attributes:
+                        sketches[name] = self._compile_field(field, subfields)
+                    self._templates[key] = Template(sketches, self._room)
         return self._templates[key]
 
-    def _compile_field(self, field: Any, fields: Any) -> tuple[Render, Callable[[Any], bool]]:
-        value: Value = field.extensions[_DEFINITION].default
+    def _compile_field(self, field: GraphQLField, fields: FieldDetailsList) -> Sketch:
+        value: Value = field.extensions[DEFINITION].default
         of = value.of
         if not isinstance(value, Link | Parts):
-            return self._compile_leaf(value, field.type, fields), value.is_fixed
+            render = self._compile_leaf(value, field.type, fields)
+            if isinstance(value, Fixed):
+                return lambda record, view: fixed(render(record, view))
+            leaf = gap(render)
+            return lambda *_: leaf
         template = self._template(get_named_type(field.type), fields) or _give_up(value)
-        render = template.render
         if isinstance(value, Parts):
-            return (
-                lambda record, view: (
-                    b"[%b]" % b",".join([render(each, view) for each in of(record)])
-                ),
-                lambda record: all(map(template.is_fixed, of(record))),
-            )
+            return lambda record, view: template.sketch_parts(of(record), view)
         source, is_required = value.source, isinstance(field.type, GraphQLNonNull)
-        admits = source.admits
+        admits, render = source.admits, template.render
 
         def render_link(record: Any, view: View) -> bytes:
             linked = None if (key := of(record)) is None else view.linked[source][key]
@@ -252,7 +315,8 @@ class Plan:
                 return render(linked, view)
             return _give_up(linked) if is_required else b"null"
 
-        return render_link, value.is_fixed
+        link = gap(render_link)
+        return lambda record, _: link if is_required or of(record) is not None else _NULL
 
     def _compile_leaf(self, value: Value, type_: GraphQLOutputType, fields: Any) -> Render:
         read, of = value.read, value.of
@@ -268,10 +332,6 @@ class Plan:
             return encode(result if type(result) in ready else complete(result))
 
         return render_detail if isinstance(value, Detail) else render_value
-
-
-def _constant(value: str) -> tuple[Render, Callable[[Any], bool]]:
-    return lambda *_: encode(value), lambda _: True
 
 
 class CountingExecutor(StrawberryGraphQLCoreExecutionContext):

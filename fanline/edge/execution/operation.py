@@ -7,20 +7,20 @@ from typing import Any, cast
 import strawberry
 from graphql import (
     ExecutionResult,
-    OperationType,
+    MiddlewareManager,
     create_source_event_stream,
     default_field_resolver,
     default_type_resolver,
 )
-from graphql.execution.collect_fields import collect_fields
 from graphql.execution.values import VariableValues
 from strawberry.execution.is_awaitable import optimized_is_awaitable
 
 from fanline.edge.execution import work
-from fanline.edge.execution.compiled import CompiledExecutor, Complete, CountingExecutor, Plan
+from fanline.edge.execution.compiled import CompiledExecutor, CountingExecutor, Plan
 from fanline.edge.execution.documents import PLANS_PER_OPERATION, Definition
 from fanline.edge.execution.errors import Refused, format_field_error
 from fanline.edge.execution.responses import Response, encode_within
+from fanline.edge.execution.roots import already_resolved
 from fanline.edge.execution.work import Work
 
 
@@ -29,7 +29,6 @@ class Operation:
 
     __slots__ = (
         "_definition",
-        "_event_field",
         "_plan",
         "_room",
         "_schema",
@@ -59,16 +58,23 @@ class Operation:
         self.error_code: str | None = None
         self.kind = definition.node.operation
         self.name = definition.node.name.value if definition.node.name else None
-        self._plan: Plan | None = None
-        self._event_field: tuple[str, Complete] | None = None
-        if schema.execution_context_class is CompiledExecutor:
-            self._plan = self._shared_plan()
-            if self.kind is OperationType.SUBSCRIPTION:
-                self._event_field = self._compile_event_field(self._plan)
+        is_compiled = schema.execution_context_class is CompiledExecutor
+        self._plan = self._shared_plan() if is_compiled else None
 
     async def execute(self, context: object) -> Response:
         """Runs a query or a mutation."""
-        return await self.execute_event(None, context)
+        if self._plan is None or (root := self._plan.root) is None:
+            return await self.execute_event(None, context)
+        try:
+            result = root.resolve(self._variables, context)
+            if optimized_is_awaitable(result):
+                self.work.done += work.LOOKUP
+                result = await result
+        except Exception as error:
+            return await self._execute(None, context, already_resolved(error))
+        return self.try_event(result) or await self._execute(
+            None, context, already_resolved(result)
+        )
 
     async def subscribe(self, context: object) -> AsyncIterator[Any]:
         """The subscription's events as its resolver yields them, not executed yet."""
@@ -81,16 +87,21 @@ class Operation:
 
     def try_event(self, event: object) -> Response | None:
         """The response to an event, if attributes alone give it. If not, use `execute_event`."""
-        if self._event_field is None or self._plan is None:
+        if self._plan is None or (root := self._plan.root) is None:
             return None
-        key, complete = self._event_field
         try:
-            return {"data": {key: self._plan.complete(complete, event, self._room)[0]}}
+            return {"data": {root.key: self._plan.complete(root.complete, event, self._room)[0]}}
         except Exception:
             return None
 
     async def execute_event(self, event: object, context: object) -> Response:
-        executor = self._executor(event, context)
+        return await self._execute(event, context)
+
+    async def _execute(
+        self, root: object, context: object, middleware: MiddlewareManager | None = None
+    ) -> Response:
+        executor = self._executor(root, context)
+        executor.middleware_manager = middleware
         try:
             outcome = executor.execute_operation()
             result = cast(ExecutionResult, await outcome if isawaitable(outcome) else outcome)
@@ -142,13 +153,3 @@ class Operation:
             plan = Plan(self._schema._schema, definition.fragments, definition.node, conditions)
             definition.plans[key] = plan
         return plan
-
-    def _compile_event_field(self, plan: Plan) -> tuple[str, Complete]:
-        schema, definition = self._schema._schema, self._definition
-        root = schema.subscription_type
-        assert root is not None
-        # Validation has made sure that there is exactly one.
-        [(key, fields)] = collect_fields(
-            schema, definition.fragments, self._variables, root, definition.node
-        ).grouped_field_set.items()
-        return key, plan.completer(root.fields[fields[0].node.name.value].type, fields)

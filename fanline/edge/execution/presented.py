@@ -3,7 +3,7 @@
 Such an object is a record together with a `View`: who is looking, and what was loaded for them.
 """
 
-from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -43,8 +43,25 @@ class Presented(Generic[Record]):
     view: strawberry.Private[View]
 
 
+@dataclass(slots=True)
+class Edges:
+    """Stands for a list of edges. The compiled executor renders it without making them."""
+
+    edge: Callable[..., object]
+    node: type[Presented[Any]]
+    records: Sequence[Any]
+    view: View
+    cursor_of: Callable[[int], str]
+    """Takes a record's id."""
+
+    def __iter__(self) -> Iterator[object]:
+        for record in self.records:
+            node = self.node(record=record, view=self.view)
+            yield self.edge(cursor=self.cursor_of(record.id), node=node)
+
+
 class Value:
-    """A field, as a property. `is_fixed` says whether it is the same in every view of a record."""
+    """A field, as a property."""
 
     field: StrawberryField
 
@@ -56,9 +73,6 @@ class Value:
 
     def read(self, record: Any, view: View) -> Any:
         raise NotImplementedError
-
-    def is_fixed(self, record: Any) -> bool:
-        return False
 
     @cached_property
     def target(self) -> type:
@@ -72,9 +86,6 @@ class Value:
 class Fixed(Value):
     def read(self, record: Any, view: View) -> Any:
         return self.of(record)
-
-    def is_fixed(self, record: Any) -> bool:
-        return True
 
 
 class Personal(Value):
@@ -98,9 +109,6 @@ class Link(Value):
         if linked is None or (source.admits and not source.admits(view.viewpoint, linked)):
             return None
         return self.target(record=linked, view=view)
-
-    def is_fixed(self, record: Any) -> bool:
-        return self.of(record) is None
 
 
 class Parts(Value):

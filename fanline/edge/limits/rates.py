@@ -7,10 +7,10 @@ memory, so most requests cost no round trip, and no number of processes exceeds 
 import asyncio
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2s
 from time import monotonic
 
-from cachetools import LRUCache
 from redis.asyncio import Redis
 
 from fanline.base.errors import RateLimited
@@ -65,9 +65,7 @@ class RateLimiter:
     def __init__(self, settings: Settings, queue_redis: Redis) -> None:
         self._rules = parse_rules(settings.rate_limits)
         self._counters = Counters(queue_redis)
-        self._allowances: LRUCache[tuple[Action, Per, int | str], _Allowance] = LRUCache(
-            REMEMBERED_KEYS
-        )
+        self._allowance = lru_cache(REMEMBERED_KEYS)(self._new_allowance)
 
     async def spend(self, action: Action, account: int | str | None, address: str | None) -> None:
         """Counts one action or raises RateLimited. `account` is an id or, to sign in, a handle."""
@@ -95,20 +93,17 @@ class RateLimiter:
         self, action: Action, account: int | str | None, address: str | None
     ) -> list[_Allowance]:
         # The account goes first, so that one over its limit takes nothing from its neighbours.
-        clients = (
-            (Per.ACCOUNT, _digest(account) if isinstance(account, str) else account),
-            (Per.ADDRESS, None if address is None else subscriber_of(address)),
+        own = account is not None and self._allowance(
+            action, Per.ACCOUNT, _digest(account) if isinstance(account, str) else account
         )
-        allowances = []
-        for per, client in clients:
-            if client is not None and (rate := self._rules.get((action, per))):
-                try:
-                    allowance = self._allowances[action, per, client]
-                except KeyError:
-                    allowance = _Allowance(action, per, client, rate)
-                    self._allowances[action, per, client] = allowance
-                allowances.append(allowance)
-        return allowances
+        shared = address is not None and self._allowance(
+            action, Per.ADDRESS, subscriber_of(address)
+        )
+        return [each for each in (own, shared) if each]
+
+    def _new_allowance(self, action: Action, per: Per, client: int | str) -> _Allowance | None:
+        rate = self._rules.get((action, per))
+        return _Allowance(action, per, client, rate) if rate else None
 
     async def _reserve(self, allowance: _Allowance, amount: int) -> None:
         """Fetches the debt and the next block from the shared counter, and takes `amount`."""

@@ -43,14 +43,14 @@ class HomeFeed(Feed):
     @classmethod
     async def open_with_lists(
         cls, viewpoint: Viewpoint, name: object
-    ) -> tuple[Self, Collection[IdList]] | None:
+    ) -> tuple[Feed, Collection[IdList]] | None:
         if not viewpoint.viewer_id:
             return None
         services, as_of = viewpoint.services, viewpoint.services.cache.reads
         pushed, note = await read_home_list(services, viewpoint.viewer_id)
         lists = await read_topic_lists(services, note.pulled, as_of)
-        viewpoint.known_relationships = note.viewer
-        feed = await cls.open(viewpoint, name)
+        viewer = viewpoint.known_relationships = note.feed.viewer
+        feed = await cls.open(viewpoint, name) if viewer.groups else note.feed
         return (feed, [pushed, *lists]) if feed else None
 
     def topics(self) -> Topics:
@@ -110,7 +110,8 @@ class Note(NamedTuple):
     """What a home list was built from."""
 
     encoded: bytes
-    viewer: Relationships
+    feed: HomeFeed
+    """As it is for a viewer in no group."""
     pulled: list[Topic]
 
 
@@ -126,7 +127,7 @@ def _read_note(services: Services, viewer_id: int, encoded: bytes) -> Note:
             TopicKind.TAG: viewer.tags,
             TopicKind.GROUP: viewer.groups,
         }
-        note = Note(encoded, viewer, each_topic(pulled))
+        note = Note(encoded, HomeFeed(viewer), each_topic(pulled))
         memory.keep(keys.home_list(viewer_id), Note, viewer_id, note, SETS_OF_IDS * len(encoded))
     return note
 
