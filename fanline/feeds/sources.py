@@ -40,9 +40,8 @@ def _nearest(posts: str, beyond: str, within: str, direction: str, far_end: int)
             SELECT * FROM ({posts}) AS post (number, id, author_id)
             WHERE author_id NOT IN (SELECT unnest(CAST(:skipped AS bigint[])))
         ), sample AS MATERIALIZED (
-            SELECT topic, id, place FROM unnest(CAST(:topics AS bigint[])) AS topic, LATERAL (
-                SELECT id, row_number() OVER (ORDER BY id {direction}) AS place FROM filed
-                WHERE number = topic AND id {beyond} :cursor
+            SELECT topic, id FROM unnest(CAST(:topics AS bigint[])) AS topic, LATERAL (
+                SELECT id FROM filed WHERE number = topic AND id {beyond} :cursor
                 ORDER BY id {direction} LIMIT :sample
             ) AS nearest
         ), kept AS MATERIALIZED (
@@ -55,12 +54,14 @@ def _nearest(posts: str, beyond: str, within: str, direction: str, far_end: int)
         SELECT ARRAY(
             SELECT id FROM kept
             UNION ALL
-            SELECT further.id FROM kept, LATERAL (
+            SELECT further.id FROM (
+                SELECT topic, {"min" if direction == "DESC" else "max"}(id) AS last FROM kept
+                GROUP BY topic HAVING count(*) = :sample AND :sample < :limit
+            ) AS busy, LATERAL (
                 SELECT id FROM filed
-                WHERE number = topic AND id {beyond} kept.id AND id {within} (SELECT id FROM bound)
+                WHERE number = topic AND id {beyond} last AND id {within} (SELECT id FROM bound)
                 ORDER BY id {direction} LIMIT :limit
             ) AS further
-            WHERE place = :sample AND :sample < :limit
             ORDER BY id {direction} LIMIT :limit
         )
     """)
