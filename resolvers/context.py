@@ -4,6 +4,7 @@ import strawberry
 
 from fanline.base.errors import Forbidden, Unauthenticated
 from fanline.base.scopes import Scope, missing_scope
+from fanline.edge.execution.work import Work
 from fanline.edge.limits.connections import ConnectionQuota
 from fanline.edge.limits.rates import RateLimiter
 from fanline.feeds.live.hub import Hub
@@ -14,6 +15,9 @@ from fanline.settings.rates import Action
 from fanline.stores.postgres.lock_waits import is_retry
 from fanline.stores.services import Services
 from fanline.usecases.sessions import AS_USER_HEADER, Caller
+
+# An address may make five times an account's requests, but a visitor may cause no more work.
+VISITORS_FACTOR = 5
 
 
 class ApiProcess:
@@ -83,6 +87,21 @@ class Context:
     def require_scope(self, *any_of: Scope) -> None:
         if not self.caller.may(*any_of):
             raise missing_scope(*any_of)
+
+    @property
+    def payers(self) -> tuple[int | None, str | None]:
+        """The account and the address whose limits apply."""
+        if self.caller.has_service_key:
+            return None, None
+        return self.caller.account_id, self.address
+
+    def charge(self, work: Work) -> bool:
+        """Counts work that is done against the `request` limit, and says if it cost extra."""
+        if requests := work.take_extra_requests():
+            account, address = self.payers
+            factor = VISITORS_FACTOR if account is None else 1
+            self.process.limiter.charge(requests * factor, account, address)
+        return requests > 0
 
     async def spend(self, action: Action, account: int | str | None = None) -> None:
         """Counts an action against the address, and the viewer or else `account`."""

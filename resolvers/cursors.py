@@ -8,6 +8,7 @@ import struct
 from base64 import urlsafe_b64decode
 from binascii import b2a_base64
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -84,6 +85,7 @@ def _read(cursor: str, kind: CursorKind, count: int) -> tuple[int, ...] | None:
     return numbers if encode_cursor(kind, *numbers) == cursor else None
 
 
+@lru_cache(64)  # The events of a backlog all have the same.
 def encode_live_cursor(live: LivePosition) -> str:
     return encode_cursor(CursorKind.FEED_LIVE, *live)
 

@@ -9,13 +9,13 @@ import strawberry
 
 from fanline.base.errors import NotFound
 from fanline.base.ids import global_post_id
+from fanline.edge.execution.work import REPLAYED_EVENT, Work
 from fanline.feeds.feed import Feed, LivePosition
 from fanline.feeds.kinds import HOME, FeedKey, read_key
 from fanline.feeds.live import stream as changes
 from fanline.feeds.live.audience import Audience
-from fanline.feeds.live.hub import Hub
 from fanline.feeds.live.stream import Update
-from fanline.resolvers.context import Info
+from fanline.resolvers.context import Context, Info
 from fanline.resolvers.cursors import decode_live_cursor, encode_feed_cursor, encode_live_cursor
 from fanline.resolvers.presenter import PostShape, present_to_member
 from fanline.resolvers.selection import Selection, selection_of
@@ -32,7 +32,6 @@ from fanline.schema.timeline import (
     TimelineEvent,
     TimelineReset,
 )
-from fanline.usecases.sessions import Caller
 
 # A post is judged when its frame is built, by records that are no older than this, nor than the
 # last time that the client kept a frame waiting.
@@ -79,14 +78,14 @@ def _subscribe(info: Info, key: FeedKey, since: str | None) -> AsyncGenerator[Ti
     context, shape = info.context, selection_of(info).derive(_EventShape)
     position = None if since is None else decode_live_cursor(since)
     # A generator of its own, so that an open stream does not keep `info` and its executor.
-    return _events(context.process.hub, context.caller, key, position, shape)
+    return _events(context, key, position, shape)
 
 
 async def _events(
-    hub: Hub, caller: Caller, key: FeedKey, since: LivePosition | None, shape: _EventShape
+    context: Context, key: FeedKey, since: LivePosition | None, shape: _EventShape
 ) -> AsyncGenerator[TimelineEvent, None]:
     try:
-        stream = await hub.subscribe(caller, key, since)
+        stream = await context.process.hub.subscribe(context.caller, key, since)
     except NotFound:
         if since is None:
             raise
@@ -94,6 +93,7 @@ async def _events(
         reason = ResetReason.RELATIONSHIPS_CHANGED
         yield TimelineReset(live_cursor=encode_live_cursor(since), reason=reason)
         return
+    context.charge(Work(stream.events_replayed * REPLAYED_EVENT))
     waited_until = 0.0
     with closing(stream):
         while updates := await stream.receive():

@@ -188,4 +188,7 @@ async def present_to_member(
                 audience.remember(key, around)
             details = await audience.details(viewer_id, around.subjects)
     view = View(viewpoint, around.linked, details, viewpoint.services.cache.memory)
+    # The trip that fetched a new post also named it as changed, so it was not kept.
+    for record in records:
+        view.memory.hold(record)
     return {record.id: Post(record=record, view=view) for record in records}

@@ -11,7 +11,8 @@ from fanline.stores.postgres.database import Database
 
 TOO_MANY = "too-many"
 """Stands for the topics of a prolific or much reposted account. Every replay looks for it."""
-MAX_ROWS = 1000
+MAX_TOPICS = 1000
+_MAX_ROWS = 50_000
 
 _COLUMNS = {
     TopicKind.AUTHOR: ("author_id", "reposts WHERE original_author_id = :id"),
@@ -24,9 +25,11 @@ _COLUMNS = {
     ),
 }
 _ALL = text(
-    " UNION ALL ".join(
-        f"(SELECT '{kind}:' || {column} FROM {rows} LIMIT :limit)"
-        for kind, (column, rows) in _COLUMNS.items()
+    "SELECT topic, count(*) FROM ({}) AS found (topic) GROUP BY topic LIMIT :topics".format(
+        " UNION ALL ".join(
+            f"(SELECT '{kind}:' || {column} FROM {rows} LIMIT :rows)"
+            for kind, (column, rows) in _COLUMNS.items()
+        )
     )
 )
 _AMONG = text(
@@ -38,10 +41,10 @@ _AMONG = text(
 
 
 async def find_reach(database: Database, account_id: int) -> tuple[Topic, ...]:
-    rows = await database.rows(_ALL, id=account_id, limit=MAX_ROWS + 1)
-    if len(rows) > MAX_ROWS:
+    counts = dict(await database.rows(_ALL, id=account_id, rows=_MAX_ROWS, topics=MAX_TOPICS + 1))
+    if len(counts) > MAX_TOPICS or sum(counts.values()) >= _MAX_ROWS:
         return (TOO_MANY,)
-    return tuple({TopicKind.AUTHOR.of(account_id), *(topic for (topic,) in rows)})
+    return tuple({TopicKind.AUTHOR.of(account_id), *counts})
 
 
 async def reach_among(database: Database, event: AccountChanged, wanted: Topics) -> Topics:

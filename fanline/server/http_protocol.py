@@ -1,9 +1,10 @@
 """uvicorn's HTTP, with a limit on a request's URL and headers, and one write for a response."""
 
-import asyncio
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from fanline.server.transports import HeadHoldingTransport
 
 # httptools cannot parse a longer URL, and proxies allow less.
 MAX_HEAD_BYTES = 64 * 1024
@@ -13,31 +14,6 @@ _REFUSAL = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\n"
     b"content-type: application/json\r\ncontent-length: %d\r\n\r\n%b" % (len(_BODY), _BODY)
 )
-
-
-class _HeadHoldingTransport:
-    """Sends a response's head with its body. A write costs a tenth of what a warm page does."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head: bytes | None = None
-        self._has_written = False
-
-    def write(self, data: bytes) -> None:
-        if self._has_written:
-            head, self._head = self._head, None
-            self._transport.write(head + data if head else data)
-        else:
-            self._head, self._has_written = data, True
-            asyncio.get_running_loop().call_soon(self._flush)
-
-    def _flush(self) -> None:
-        if self._head and not self._transport.is_closing():
-            self.write(b"")
-
-    def __getattr__(self, name: str) -> Any:
-        self._flush()
-        return getattr(self._transport, name)
 
 
 class BaseHttpProtocol(HttpToolsProtocol):
@@ -57,7 +33,7 @@ class BaseHttpProtocol(HttpToolsProtocol):
         last: Any = self.cycle
         super().on_headers_complete()
         if (cycle := self.cycle) is not last:
-            cycle.transport = _HeadHoldingTransport(self.transport)  # type: ignore[assignment]
+            cycle.transport = HeadHoldingTransport(self.transport)  # type: ignore[assignment]
 
     def on_body(self, body: bytes) -> None:
         self._buffered_bytes = 0

@@ -10,6 +10,7 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from websockets.frames import CloseCode
 
 from fanline.server.http_protocol import BaseHttpProtocol
+from fanline.server.transports import GatheringTransport
 
 # The key, in a request's scope, of a function that ends its endless response.
 ON_SHUTDOWN = "fanline.on_shutdown"
@@ -73,6 +74,7 @@ class HttpProtocol(_CutsStalledClients, BaseHttpProtocol):
 class SocketProtocol(_CutsStalledClients, WebSocketsSansIOProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
+        self.transport = GatheringTransport(self.transport)  # type: ignore[assignment]
         with suppress(OSError):
             connection = transport.get_extra_info("socket")
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)

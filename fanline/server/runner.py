@@ -25,9 +25,6 @@ from fanline.settings.rates import Action
 # Sends one response, and returns when all but its last bytes have left the process.
 Emit = Callable[[bytes], Awaitable[None]]
 
-# An address may make five times an account's requests, but a visitor may cause no more work.
-VISITORS_FACTOR = 5
-
 
 class Runner:
     def __init__(self, process: ApiProcess, engine: Engine) -> None:
@@ -38,12 +35,12 @@ class Runner:
         self._unread = UnreadOutput(self._settings)
 
     async def prepare(self, request: OperationRequest, context: Context) -> Operation:
-        await self._limiter.settle(*_payers(context))
+        await self._limiter.settle(*context.payers)
         work = Work()
         try:
             return self._engine.prepare(request, work)
         finally:
-            self._charge(work, context)
+            context.charge(work)
 
     async def run(self, operation: Operation, context: Context, emit: Emit) -> None:
         """Emits each response as JSON. ServiceUnavailable means that a stream should resume."""
@@ -59,7 +56,7 @@ class Runner:
                 )
 
     async def _answer(self, operation: Operation, context: Context, client: Client) -> bytes:
-        payers = _payers(context)
+        payers = context.payers
         cost = operation.cost if self._limiter.limits_requests_of(*payers) else 0
         has_waited = await self._running.start(client, cost)
         try:
@@ -68,7 +65,7 @@ class Runner:
             return self._encode(await operation.execute(context), operation, client)
         finally:
             _count_records(operation.work, context)
-            self._charge(operation.work, context)
+            context.charge(operation.work)
             self._running.end(client, cost)
 
     async def _present(
@@ -79,9 +76,9 @@ class Runner:
             response = operation.try_event(event) or await _execute(operation, event, context)
             encoded = self._encode(response, operation, client)
         finally:
-            is_charged = self._charge(operation.work, context)
+            is_charged = context.charge(operation.work)
         if is_charged:
-            await self._limiter.settle(*_payers(context))
+            await self._limiter.settle(*context.payers)
         return encoded
 
     def _encode(self, response: Response, operation: Operation, client: Client) -> bytes:
@@ -104,28 +101,14 @@ class Runner:
         with self._unread.hold(client, len(encoded)):
             await emit(encoded)
 
-    def _charge(self, work: Work, context: Context) -> bool:
-        if requests := work.take_extra_requests():
-            account, address = _payers(context)
-            factor = VISITORS_FACTOR if account is None else 1
-            self._limiter.charge(requests * factor, account, address)
-        return requests > 0
-
 
 def _count_records(work: Work, context: Context) -> None:
     loaded = context.viewpoint.loaded
     work.done += (len(loaded.posts) + len(loaded.accounts)) * LOADED_RECORD
 
 
-def _payers(context: Context) -> tuple[int | None, str | None]:
-    """The account and the address whose limits apply."""
-    if context.caller.has_service_key:
-        return None, None
-    return context.caller.account_id, context.address
-
-
 def _client_of(context: Context) -> Client:
-    account, address = _payers(context)
+    account, address = context.payers
     return account or (address and subscriber_of(address))
 
 

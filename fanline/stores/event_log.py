@@ -62,10 +62,13 @@ _ENTRIES = """
 _BETWEEN = text(_ENTRIES.format(which="position BETWEEN :first AND :last AND kind = ANY(:kinds)"))
 _AT = text(_ENTRIES.format(which="position = ANY(:positions)"))
 _OF_TOPICS = text("""
-    SELECT pruned, ARRAY(
+    SELECT after < pruned, ARRAY(
         SELECT position FROM event_topics
-        WHERE topic = ANY(:topics) AND position > :after AND position <= :last LIMIT :limit
-    ) FROM log_state
+        WHERE topic = ANY(string_to_array(topics, ' ')) AND position > after AND position <= last
+        LIMIT :limit
+    ) FROM log_state, unnest(
+        CAST(:topics AS text[]), CAST(:afters AS bigint[]), CAST(:lasts AS bigint[])
+    ) WITH ORDINALITY AS search (topics, after, last, place) ORDER BY place
 """)
 _ADD_TOPICS = text("""
     WITH noted AS (
@@ -119,6 +122,14 @@ class Entry(NamedTuple):
     created_at: datetime
 
 
+class Search(NamedTuple):
+    """For the events of some topics, between two positions."""
+
+    topics: list[str]
+    after: int
+    last: int
+
+
 async def record(connection: Connection, events: Sequence[msgspec.Struct]) -> None:
     """Writes events in the caller's transaction."""
     if events:
@@ -161,13 +172,14 @@ async def read_at(database: Database, positions: Collection[int]) -> list[Entry]
 
 
 async def positions_of_topics(
-    database: Database, topics: list[str], after: int, last: int, limit: int
-) -> set[int] | None:
-    """None if there are more than `limit`, or some may have expired."""
-    [(pruned, positions)] = await database.rows(
-        _OF_TOPICS, topics=topics, after=after, last=last, limit=limit + 1
+    database: Database, searches: Sequence[Search], limit: int
+) -> list[set[int] | None]:
+    """For each search, None if there are more than `limit`, or some may have expired."""
+    topics, afters, lasts = zip(*searches, strict=True)
+    rows = await database.rows(
+        _OF_TOPICS, topics=[*map(" ".join, topics)], afters=afters, lasts=lasts, limit=limit + 1
     )
-    return None if after < pruned or len(positions) > limit else set(positions)
+    return [None if expired or len(found) > limit else set(found) for expired, found in rows]
 
 
 async def add_topics(database: Database, position: int, topics: Collection[str]) -> None:

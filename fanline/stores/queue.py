@@ -18,8 +18,9 @@ DELIVER_JOB = "deliver_new_events"
 TIMEOUT_SECONDS = 2
 # The sweeper takes over long before this, so an older job would find nothing to do.
 _JOB_EXPIRY_SECONDS = 60
-# A job costs more than a post does, so a busy process lets its events gather for this long.
-_JOB_GAP_SECONDS = 0.02
+# A job costs several times what a post does, so the busier a process, the longer its events gather.
+_GAP_SECONDS_PER_CHANGE = 0.015
+_LONGEST_GAP_SECONDS = 0.15
 
 
 class QueueUnavailable(ServiceUnavailable):
@@ -48,7 +49,7 @@ class Queue:
         # Pub/sub ignores database numbers, so the name has to keep deployments apart.
         number = self.redis.connection_pool.connection_kwargs.get("db", 0)
         self.channel = f"fanline:{number}:log"
-        self._is_job_wanted = False
+        self._changes_waiting = 0
         self._enqueuing: asyncio.Task[None] | None = None
 
     async def announce(self, message: msgspec.Struct) -> None:
@@ -59,20 +60,20 @@ class Queue:
 
     def wake_workers(self) -> None:
         """Enqueues a job without making the caller wait. Calls made meanwhile share the next."""
-        self._is_job_wanted = True
+        self._changes_waiting += 1
         if self._enqueuing is None or self._enqueuing.done():
             self._enqueuing = asyncio.create_task(self._enqueue())
 
     async def _enqueue(self) -> None:
-        while self._is_job_wanted:
-            self._is_job_wanted = False
+        while changes := self._changes_waiting:
+            self._changes_waiting = 0
             try:
                 await self.redis.enqueue_job(
                     DELIVER_JOB, _queue_name=QUEUE_NAME, _expires=_JOB_EXPIRY_SECONDS
                 )
             except (RedisError, OSError) as error:
                 log.warning("jobs were left to the sweeper", cause=type(error).__name__)
-            await asyncio.sleep(_JOB_GAP_SECONDS)
+            await asyncio.sleep(min(changes * _GAP_SECONDS_PER_CHANGE, _LONGEST_GAP_SECONDS))
 
     async def close(self) -> None:
         if self._enqueuing:

@@ -169,11 +169,11 @@ async def test_a_relationship_change_resets_at_once_and_only_once(scene, change)
 
 @pytest.mark.parametrize("change", ["suspend", "restore", "delete", "protect", "unprotect"])
 @pytest.mark.parametrize("away", [False, True], ids=["live", "replayed"])
-@pytest.mark.parametrize("max_rows", [1000, 0], ids=["few topics", "too many topics"])
+@pytest.mark.parametrize("max_topics", [1000, 0], ids=["few topics", "too many topics"])
 async def test_hiding_or_showing_an_account_resets_only_those_affected(
-    scene, change, away, max_rows, monkeypatch
+    scene, change, away, max_topics, monkeypatch
 ):
-    monkeypatch.setattr(reach, "MAX_ROWS", max_rows)
+    monkeypatch.setattr(reach, "MAX_TOPICS", max_topics)
     services = scene.services
     star, fan, via, muter, bystander, sharer = await scene.world.accounts(
         "star fan via muter bystander sharer"

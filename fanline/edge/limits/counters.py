@@ -9,6 +9,8 @@ from cachetools import LRUCache
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from fanline.base.sharing import SharedCall
+
 log = structlog.get_logger()
 
 # A frozen Redis delays a request by this much, and then only one request in each pause.
@@ -17,10 +19,15 @@ PAUSE_SECONDS = 2
 # Bounds memory at about 25 MB a table, however many addresses call.
 REMEMBERED_KEYS = 50_000
 
+# ARGV has an amount and a window for each key.
 _ADD = """
-local total = redis.call('INCRBY', KEYS[1], ARGV[1])
-redis.call('EXPIRE', KEYS[1], ARGV[2], 'NX')
-return {total, redis.call('PTTL', KEYS[1])}
+local counts = {}
+for index, key in ipairs(KEYS) do
+  local total = redis.call('INCRBY', key, ARGV[2 * index - 1])
+  redis.call('EXPIRE', key, ARGV[2 * index], 'NX')
+  counts[index] = {total, redis.call('PTTL', key)}
+end
+return counts
 """
 
 
@@ -31,7 +38,8 @@ class Count(NamedTuple):
 
 class Counters:
     def __init__(self, redis: Redis) -> None:
-        self._add_shared = redis.register_script(_ADD)
+        self._script = redis.register_script(_ADD)
+        self._adding = SharedCall(self._add_shared)
         self._own: LRUCache[str, Count] = LRUCache(REMEMBERED_KEYS)
         self._retry_at = 0.0
 
@@ -43,15 +51,20 @@ class Counters:
                 self._retry_at = monotonic() + PAUSE_SECONDS
             try:
                 async with asyncio.timeout(TIMEOUT_SECONDS):
-                    total, left_ms = await self._add_shared([key], [amount, window_seconds])
+                    count = await self._adding.ask((key, amount, window_seconds))
             except (RedisError, OSError) as error:
                 if not self._retry_at:
                     log.warning("rate limits are per process for now", cause=type(error).__name__)
                 self._retry_at = monotonic() + PAUSE_SECONDS
             else:
                 self._retry_at = 0.0
-                return Count(total, monotonic() + left_ms / 1000)
+                return count
         return self._add_own(key, amount, window_seconds)
+
+    async def _add_shared(self, additions: list[tuple[str, int, int]]) -> list[Count]:
+        numbers = [number for each in additions for number in each[1:]]
+        counts = await self._script([key for key, _, _ in additions], numbers)
+        return [Count(total, monotonic() + left_ms / 1000) for total, left_ms in counts]
 
     def _add_own(self, key: str, amount: int, window_seconds: int) -> Count:
         count = self._own.get(key)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from fanline.base.errors import ServiceUnavailable, Unauthenticated
-from fanline.feeds.feed import Counter, LivePosition, no_such_feed, other_feeds_cursor
+from fanline.base.sharing import SharedCall
+from fanline.feeds.feed import Counter, Feed, LivePosition, no_such_feed, other_feeds_cursor
 from fanline.feeds.kinds import FeedKey
-from fanline.feeds.live.replay import Heard, replay
+from fanline.feeds.live.replay import Heard, Replayer
 from fanline.feeds.live.router import outdated_among
 from fanline.feeds.live.routes import Route, Routes
 from fanline.feeds.live.sessions import Sessions
@@ -18,6 +19,9 @@ from fanline.stores.services import Services
 from fanline.usecases.cache_step import update_cache
 from fanline.usecases.sessions import Caller, check_again
 
+# A crowd that resumes at once waits its turn. So many share each trip to a store.
+_OPENINGS_AT_ONCE = 16
+
 
 class Opener:
     def __init__(
@@ -27,8 +31,9 @@ class Opener:
         self._routes = routes
         self._sessions = sessions
         self._heard = heard
-        # A crowd that resumes at once waits here, and leaves connections for pages.
-        self._turns = asyncio.Semaphore(max(1, services.settings.database_pool_size // 3))
+        self._turns = asyncio.Semaphore(_OPENINGS_AT_ONCE)
+        self._checking = SharedCall(self._are_outdated)
+        self._replayer = Replayer(services)
 
     async def open(self, caller: Caller, key: FeedKey, since: LivePosition | None) -> Stream:
         services = self._services
@@ -47,7 +52,7 @@ class Opener:
                 # The token may have been revoked just before anything watched it.
                 await check_again(services, caller)
                 backlog = await self._check(route, stream.since) or (
-                    await replay(services, feed, since.position, heard) if since else []
+                    await self._replayer.replay(stream, heard) if since else []
                 )
             except BaseException:
                 stream.close()
@@ -80,13 +85,17 @@ class Opener:
         # It comes from before a restore or a failover.
         if since.position > max(state.position, self._heard().position):
             return ResetCause.TIMELINE_REBUILT
-        if since.version == feed.version and not await outdated_among(self._services, [feed]):
+        if since.version == feed.version and not await self._checking.ask(feed):
             return None
         # If the cache is what is out of date, the next page would bring the same cursor back.
         changes = [_as_if_changed(feed.viewer.viewer_id, *each) for each in feed.counters()]
         with suppress(ServiceUnavailable):
             await update_cache(self._services, changes)
         return ResetCause.RELATIONSHIPS_CHANGED
+
+    async def _are_outdated(self, feeds: list[Feed]) -> list[bool]:
+        outdated = await outdated_among(self._services, feeds)
+        return [feed in outdated for feed in feeds]
 
 
 def _as_if_changed(viewer_id: int, counter: Counter, row_id: int) -> Event:

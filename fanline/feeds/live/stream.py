@@ -66,6 +66,7 @@ class Stream:
         self.since = since
         self.resources = ExitStack()
         self.is_open = True
+        self.events_replayed = 0
         self._limit = queue_limit
         self._position = since.position
         self._waiting: deque[tuple[Change, int]] = deque()

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib.resources import files
@@ -40,6 +40,18 @@ class Run(NamedTuple):
     keys: Sequence[bytes]
     shared: Sequence[Argument]
     per_key: Sequence[Argument] = ()
+
+
+def joined(runs: Iterable[Run]) -> list[Run]:
+    """As few runs as do the same, since a script treats each key alone."""
+    parts: dict[tuple[Script, tuple[Argument, ...]], tuple[list[bytes], list[Argument]]] = {}
+    for run in runs:
+        keys, per_key = parts.setdefault((run.script, tuple(run.shared)), ([], []))
+        keys += run.keys
+        per_key += run.per_key
+    return [
+        Run(script, keys, shared, own) for (script, shared), (keys, own) in parts.items() if keys
+    ]
 
 
 class Backend(Protocol):

@@ -4,15 +4,25 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from typing import TypeVar
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
 import structlog
 from redis import ResponseError
 
 from fanline.base.errors import CommandFailed, ServiceUnavailable
+from fanline.base.sharing import SharedCall
 from fanline.settings import Settings
-from fanline.stores.cache.backend import Argument, Backend, Node, PartOfCluster, Run, Script, Values
+from fanline.stores.cache.backend import (
+    Argument,
+    Backend,
+    Node,
+    PartOfCluster,
+    Run,
+    Script,
+    Values,
+    joined,
+)
 from fanline.stores.cache.cluster import ClusterRedis
 from fanline.stores.cache.keys import JOURNAL
 from fanline.stores.cache.memory import Memory, appending
@@ -37,6 +47,13 @@ class CacheUnavailable(ServiceUnavailable):
         super().__init__("The cache is not answering.")
 
 
+class _Deletion(NamedTuple):
+    keys: Sequence[bytes]
+    named: Sequence[bytes]
+    """In the journal."""
+    first: Sequence[Run]
+
+
 class Cache:
     def __init__(self, settings: Settings, state: SystemState) -> None:
         self._strangers = strangers = Strangers(settings, state.meet_cache_node)
@@ -50,8 +67,8 @@ class Cache:
         self._url = settings.cache_url
         self._state = state
         self._timeout_seconds = settings.cache_timeout_seconds
-        self._waiting: list[tuple[Sequence[bytes], asyncio.Future[Values | None]]] = []
-        self._fetching: asyncio.Task[None] | None = None
+        self._reading = SharedCall(self._read_for_all)
+        self._deleting = SharedCall(self._delete_for_all)
         self._undeleted: set[bytes] = set()
         self._last_read = 0
         self.reads = 0
@@ -60,20 +77,9 @@ class Cache:
         self.is_available = True
 
     async def get(self, keys: Sequence[bytes]) -> Values | None:
-        """The values, or None if the cache is away. Compare their stamps with `epoch` afterwards.
-
-        One read is in flight at a time, and the calls made meanwhile share the next. So the busier
-        a process is, the less each costs.
-        """
+        """The values, or None if the cache is away. Afterwards, compare stamps with `epoch`."""
         await self._state.ensure_fresh()
-        if not self.is_available:
-            return None
-        loop = asyncio.get_running_loop()
-        if self._fetching is None or self._fetching.done():
-            self._fetching = loop.create_task(self._keep_fetching())
-        answer: asyncio.Future[Values | None] = loop.create_future()
-        self._waiting.append((keys, answer))
-        return await answer
+        return await self._reading.ask(keys) if self.is_available else None
 
     @property
     def epoch(self) -> int:
@@ -94,16 +100,8 @@ class Cache:
         The scripts in `first` go in the same trip.
         """
         named = keys if outdate is None else outdate
-        try:
-            if keys or named:
-                await self._call(
-                    partial(self._delete, keys, named, [run for run in first if run.keys])
-                )
-        except CacheUnavailable:
-            # A worker repeats this too, but perhaps only after the cache is being read again.
-            if len(self._undeleted) < _MAX_UNDELETED:
-                self._undeleted.update(keys, named)
-            raise
+        if keys or named:
+            await self._deleting.ask(_Deletion(keys, named, first))
 
     async def run(
         self,
@@ -168,29 +166,29 @@ class Cache:
         self.is_available = True
 
     async def close(self) -> None:
-        if self._fetching:
-            await self._fetching
+        await self._reading.finish()
+        await self._deleting.finish()
         await self._backend.close()
 
-    async def _keep_fetching(self) -> None:
-        while self._waiting:
-            await self._fetch_waiting()
-            # Those just answered ask again in this turn of the loop.
-            await asyncio.sleep(0)
-
-    async def _fetch_waiting(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        keys = [key for wanted, _ in waiting for key in wanted]
-        values = None
+    async def _read_for_all(self, wanted: list[Sequence[bytes]]) -> Sequence[Values | None]:
         try:
-            with suppress(CacheUnavailable):
-                values = await self._call(partial(self._read, keys))
-        finally:
-            start = 0
-            for wanted, answer in waiting:
-                if not answer.done():
-                    answer.set_result(values and values[start : start + len(wanted)])
-                start += len(wanted)
+            values = iter(await self._call(partial(self._read, [*chain.from_iterable(wanted)])))
+        except CacheUnavailable:
+            return [None] * len(wanted)
+        return [[*islice(values, len(keys))] for keys in wanted]
+
+    async def _delete_for_all(self, deletions: list[_Deletion]) -> Sequence[None]:
+        keys = [*{key for each in deletions for key in each.keys}]
+        named = [*{key for each in deletions for key in each.named}]
+        first = joined(run for each in deletions for run in each.first)
+        try:
+            await self._call(partial(self._delete, keys, named, first))
+        except CacheUnavailable:
+            # A worker repeats this too, but perhaps only after the cache is being read again.
+            if len(self._undeleted) < _MAX_UNDELETED:
+                self._undeleted.update(keys, named)
+            raise
+        return [None] * len(deletions)
 
     async def _read(self, keys: Sequence[bytes]) -> Values:
         self.reads += 1

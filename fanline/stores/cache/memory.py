@@ -20,6 +20,8 @@ from fanline.stores.cache.keys import JOURNAL
 
 JOURNAL_ENTRIES = 4096
 """A process that reads the cache less often than this many changes are made keeps nothing."""
+SWELLING = 4
+"""How many times its stored size a usual record takes once it is decoded."""
 # Every read repeats the last entry, so that one has to be small.
 _KEYS_PER_ENTRY = 32
 # Nothing depends on it, but it keeps deleted text from lingering in an idle corner.
@@ -93,6 +95,12 @@ class Memory:
             self._by_key[key] = _Kept(table, id_, record, expires_at, size_bytes)
             self._by_identity[id(record)] = self._by_key[key]
             self._grow(size_bytes)
+
+    def hold(self, record: object) -> None:
+        """Keeps a record only for its renderings' sake. No read will find it."""
+        if self.is_on and id(record) not in self._by_identity:
+            size_bytes = SWELLING * len(_encode_entry(record))
+            self.keep(b"held:%d" % id(record), Memory, id(record), record, size_bytes)
 
     def keep_rendering(
         self, renderings: dict[int, Any], record: object, rendering: object, size_bytes: int

@@ -14,6 +14,7 @@ import msgspec
 
 from fanline.stores.cache.backend import Script
 from fanline.stores.cache.client import Cache, CacheUnavailable
+from fanline.stores.cache.memory import SWELLING
 from fanline.stores.postgres.database import Database
 
 Id = TypeVar("Id")
@@ -42,9 +43,8 @@ class RecordCache(Generic[Id, Record]):
         record_type: type[Record],
         key: Callable[[Id], bytes],
         select: Callable[[Database, list[Id]], Awaitable[Mapping[Id, Record]]],
-        swelling: int = 4,
+        swelling: int = SWELLING,
     ) -> None:
-        """`swelling` is how many times its stored size a record takes once it is decoded."""
         self._swelling = swelling
         value_type: Any = tuple[int, record_type | None]  # type: ignore[valid-type]
         self._decode = msgspec.msgpack.Decoder(value_type).decode
