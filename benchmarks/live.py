@@ -13,7 +13,7 @@ import httpx
 import psutil
 import uvloop
 
-from benchmarks.drivers import for_each
+from benchmarks.drivers import client_of, for_each, request
 from benchmarks.live_crowd import (
     ACTIVITY,
     CELEBRITY,
@@ -27,7 +27,7 @@ from benchmarks.live_crowd import (
     Watchers,
     load_accounts,
 )
-from benchmarks.queries import CREATE_POST, web_operation
+from benchmarks.queries import BARE_LIKE, CREATE_POST, web_operation
 from fanline.base.ids import global_post_id
 from fanline.base.tasks import in_background
 from fanline.server.serving import raise_open_file_limit
@@ -149,29 +149,32 @@ class Bench:
         report(f"Post to socket, {posts} posts at 20 a second", percentiles(list(delays)))
 
     async def activity(self, sockets: int, seconds: int = 10) -> None:
-        """Each watcher likes the post once, as fast as the server takes it, up to 500 a second."""
+        """Each watcher likes the post once, through another process, at up to 500 a second."""
         deployment, crowd = self.deployment, Watchers(self.api.websocket_url, ACTIVITY)
+        other = Api(environment_of(deployment.settings), deployment.folder / "likes.log")
+        await together(deployment.own(other).start)
         await self.post(NEIGHBOUR)
         crowd.post_id = global_post_id(await deployment.value("SELECT max(id) FROM posts"))
         await crowd.join(range(1, sockets + 1), 50)
-        await deployment.sql("SELECT pg_stat_statements_reset()")
-        started, likes = time.perf_counter(), min(sockets, 500 * seconds)
+        likes, process = min(sockets, 500 * seconds), psutil.Process(self.api.pid)
 
         async def like(account: int) -> None:
             await asyncio.sleep(started + account / 500 - time.perf_counter())
-            await self.ask(
-                account,
-                "mutation ($id: ID!) { like(postId: $id) { __typename } }",
-                id=crowd.post_id,
-            )
+            await client.send(request(account, BARE_LIKE, id=crowd.post_id))
 
-        await for_each(range(1, likes + 1), like, lanes=16)
-        taken = time.perf_counter() - started
+        async with client_of(other.graphql_url) as client:
+            await for_each((request(n + 1, "{ __typename }") for n in range(likes)), client.send)
+            await deployment.sql("SELECT pg_stat_statements_reset()")
+            started, before = time.perf_counter(), sum(process.cpu_times()[:2])
+            await for_each(range(1, likes + 1), like, lanes=32)
+        taken, used = time.perf_counter() - started, sum(process.cpu_times()[:2]) - before
+        other.kill()
         await crowd.reached(str(likes), sockets)
         report(
             f"{likes:,} likes in {taken:.1f} s, watched by {sockets:,} sockets",
             f"{await deployment.value(COUNT_LOADS)} loads of the counts; "
-            f"{sum(map(len, crowd.arrivals.values())) / sockets:.1f} events a socket",
+            f"{sum(map(len, crowd.arrivals.values())) / sockets:.1f} events a socket; "
+            f"{used / taken:.0%} of a core",
         )
         await crowd.leave(crowd.sockets)
 

@@ -21,6 +21,7 @@ PLAIN_PAGE = f"""{{ homeTimeline(first: 20) {{
 FEED_PAGE = f"""query ($feed: FeedKey!) {{ timeline(feed: $feed, first: 20) {{
     edges {{ node {{ {POST_FIELDS} }} }} pageInfo {{ hasNextPage endCursor }} }} }}"""
 LIKE = "mutation ($id: ID!) { like(postId: $id) { post { id likeCount viewerHasLiked } } }"
+BARE_LIKE = "mutation ($id: ID!) { like(postId: $id) { __typename } }"
 FOLLOW = "mutation ($id: ID!) { follow(userId: $id) { user { id followerCount } } }"
 CREATE_POST = "mutation ($text: String!) { createPost(input: {text: $text}) { post { id } } }"
 NEW_TEXT = "Written while the benchmark ran, with a #tag and a few words of 日本語."

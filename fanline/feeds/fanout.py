@@ -122,7 +122,7 @@ async def _fan_out(services: Services, batch: Batch) -> None:
             few += zip(follower_ids, repeat(post.post_id))
     for start in range(0, len(few), 2 * FOLLOWERS_AT_ONCE):
         pushes = few[start : start + 2 * FOLLOWERS_AT_ONCE]
-        await services.cache.run(*services.home_lists.pushing(pushes))
+        await services.cache.run(services.home_lists.pushing(pushes))
         await claim.progress()
     for post in many:
         author = authors[post.account_id]

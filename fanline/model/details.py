@@ -4,6 +4,7 @@ Those of posts are cached records, dropped at each change. Those of accounts com
 as does whatever has just changed, or is wanted for a crowd of viewers at once.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple
 
@@ -196,7 +197,7 @@ async def query_details_for_viewers(
         "post": {},
         "account": dict.fromkeys(account_ids, _NO_COUNTS),
     }
-    flags: dict[int, dict[str, set[int]]] = {viewer_id: {} for viewer_id in viewer_ids}
+    flags: dict[int, dict[str, set[int]]] = defaultdict(dict)
     rows = await services.database.rows(
         _QUERIES[bool(post_ids), bool(account_ids)],
         viewers=list(viewer_ids),
@@ -208,4 +209,7 @@ async def query_details_for_viewers(
             counts[kind][subject_id] = (first, second, third)
         else:
             flags[first].setdefault(kind, set()).add(subject_id)
-    return {each: Details(counts["post"], counts["account"], flags[each]) for each in viewer_ids}
+    flagless = Details(counts["post"], counts["account"])
+    return dict.fromkeys(viewer_ids, flagless) | {
+        each: Details(counts["post"], counts["account"], own) for each, own in flags.items()
+    }

@@ -9,7 +9,8 @@ from sqlalchemy import text
 from fanline.base.errors import ServiceUnavailable, Unauthenticated
 from fanline.feeds.fanout import TIMELINE
 from fanline.feeds.feed import Feed
-from fanline.feeds.live import hub, opening
+from fanline.feeds.live import hub
+from fanline.feeds.live.replay import Replayer
 from fanline.model.events import PostCreated
 from fanline.model.posts import POSTS
 from fanline.model.topics import topics_of_post
@@ -61,7 +62,7 @@ async def test_a_drop_at_any_point_of_a_replay_loses_nothing(make_scene):
 async def test_a_post_during_a_replay_follows_caught_up(scene, monkeypatch):
     reader, ann = await scene.reader_and("ann")
     phone = await scene.phone(reader, connected=False)
-    replay_for, meanwhile = opening.replay, []
+    replay_for, meanwhile = Replayer.replay, []
 
     async def replay_slowly(*arguments):
         backlog = await replay_for(*arguments)
@@ -69,7 +70,7 @@ async def test_a_post_during_a_replay_follows_caught_up(scene, monkeypatch):
         await scene.settle()
         return backlog
 
-    monkeypatch.setattr(opening, "replay", replay_slowly)
+    monkeypatch.setattr(Replayer, "replay", replay_slowly)
     assert await phone.resume() == ["caught up", ("added", meanwhile[0])]
 
 

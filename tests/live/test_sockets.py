@@ -4,11 +4,14 @@ import asyncio
 import gc
 import json
 import weakref
+from unittest.mock import patch
 
 import pytest
 from websockets.exceptions import InvalidStatus
 
 from fanline.base.ids import global_post_id
+from fanline.edge.execution.templates import Template
+from fanline.resolvers.cursors import encode_live_cursor
 from fanline.usecases.accounts import update_profile
 from fanline.usecases.credentials import change_password, sign_up
 from fanline.usecases.erasure import delete_account
@@ -212,6 +215,32 @@ async def test_only_events_that_load_a_nested_list_count_as_requests(make_scene,
         assert (await plain.post())["likeCount"] == 0
     assert (await nested.post())["replies"] == {"edges": []}
     assert await nested.error_code() == "RATE_LIMITED"
+
+
+async def test_a_long_replay_is_charged_to_the_next_operation(make_scene):
+    served = await make_scene(served=True, rate_limits="request.account=10/1h")
+    reader, ann = await served.reader_and("ann")
+    since = encode_live_cursor((await served.world.page(reader)).position)
+    for _ in range(100):
+        await served.world.post(ann)
+    await served.settle()
+    socket = await served.socket(await served.token(reader))
+
+    assert len(await socket.listen(since=since)) == 101
+    await socket.start(events_query(), "again", since=since)
+    assert await socket.error_code() == "RATE_LIMITED"
+
+
+async def test_a_new_post_is_rendered_once_for_all_sockets(served):
+    reader, ann = await served.reader_and("ann")
+    sockets = [await served.socket(await served.token(reader)) for _ in range(4)]
+    for socket in sockets:
+        await socket.listen("text")
+    with patch.object(Template, "_sketch", autospec=True, side_effect=Template._sketch) as sketch:
+        await served.world.post(ann)
+        await served.settle()
+        assert [(await socket.post())["text"] for socket in sockets] == ["hello"] * 4
+    assert sketch.call_count == 1
 
 
 async def test_closed_sockets_leave_nothing_behind(served):

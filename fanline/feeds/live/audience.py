@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Collection, Hashable
 from types import TracebackType
 from typing import Any
@@ -10,6 +11,8 @@ from fanline.base.errors import ServiceUnavailable
 from fanline.model.details import Details, query_details_for_viewers
 from fanline.model.loaded import Loaded
 
+DELIVERIES_PER_TURN = 200
+"""Some 20 ms of work. Between turns of the loop, the process serves pages."""
 # A client that comes to an event later than this gets newer counts, and holds none in memory.
 _RECENT_SECONDS = 5
 _NO_DETAILS = Details()
@@ -60,9 +63,7 @@ class Audience:
         if isinstance(error, ServiceUnavailable):
             self._outage = str(error)
         waiting, self._waiting = self._waiting, None
-        for turn in waiting or ():
-            if not turn.done():
-                turn.set_result(None)
+        _wake(deque(waiting or ()))
 
     def remember(self, key: Hashable, value: object) -> None:
         if not self.recent:
@@ -84,3 +85,11 @@ class Audience:
         loaded = await query_details_for_viewers(self.loaded.services, viewer_ids, *subjects)
         self.remember(subjects, loaded)
         return loaded[viewer_id]
+
+
+def _wake(waiting: deque[asyncio.Future[None]]) -> None:
+    for _ in range(min(len(waiting), DELIVERIES_PER_TURN)):
+        if not (turn := waiting.popleft()).done():
+            turn.set_result(None)
+    if waiting:
+        asyncio.get_running_loop().call_soon(_wake, waiting)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from sqlalchemy import text
 
 from fanline.feeds.feed import Counter, Counters, Feed
+from fanline.feeds.live.audience import DELIVERIES_PER_TURN
 from fanline.feeds.live.effects import PostEffects, VisibilityEffect
 from fanline.feeds.live.routes import Route, Routes
 from fanline.feeds.live.stream import ResetCause
@@ -21,9 +22,7 @@ from fanline.model.events import (
 from fanline.model.topics import TopicKind, read_topic
 from fanline.stores.services import Services
 
-# A few milliseconds of work each. Between them, the process serves pages.
 _DECISIONS_PER_TURN = 2000
-_DELIVERIES_PER_TURN = 200
 
 
 async def outdated_among(services: Services, feeds: Collection[Feed]) -> set[Feed]:
@@ -96,7 +95,7 @@ class Router:
             changes[route] = list(effects.changes(route.feed, own))
             await pace.step(len(own))
 
-        pace = _Pace(_DELIVERIES_PER_TURN)
+        pace = _Pace(DELIVERIES_PER_TURN)
         for route, found in changes.items():
             for stream in streams[route] if found else ():
                 stream.push(found, position)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from fanline.base.errors import Unauthenticated
-from fanline.feeds.live.audience import Audience
+from fanline.feeds.live.audience import DELIVERIES_PER_TURN, Audience
 from fanline.feeds.live.sessions import Sessions
 from fanline.model.events import BellsChanged, Event, GroupChanged, RelationshipsChanged
 from fanline.model.loaded import Loaded
@@ -108,11 +108,13 @@ class Watches:
             self._has_recounts.clear()
             started, recounted, self._recounted = time.monotonic(), self._recounted, set()
             for subject in recounted:
+                watches = [*self._by_subject.get(subject, ())]
                 audience = Audience(Loaded(self._services))
-                for watch in self._by_subject.get(subject, ()):
-                    audience.unserved_ids.add(watch.viewer_id)
-                    watch.tell(subject, audience)
-                await asyncio.sleep(0)
+                audience.unserved_ids = {watch.viewer_id for watch in watches}
+                for start in range(0, len(watches), DELIVERIES_PER_TURN):
+                    for watch in watches[start : start + DELIVERIES_PER_TURN]:
+                        watch.tell(subject, audience)
+                    await asyncio.sleep(0)
             await asyncio.sleep(started + RECOUNT_SECONDS - time.monotonic())
 
 

@@ -58,18 +58,10 @@ class Backend(Protocol):
     async def get(self, keys: Sequence[bytes], of_journal: Command) -> tuple[Values, Any]:
         """The values, and the reply to a command on the journal, in one trip."""
 
-    async def delete(
-        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    async def write(
+        self, runs: Sequence[Run], keys: Sequence[bytes], of_journal: Sequence[Command] = ()
     ) -> None:
         """Runs the scripts, then deletes the keys, and then runs the commands on the journal."""
-
-    async def run(
-        self,
-        script: Script,
-        keys: Sequence[bytes],
-        shared: Sequence[Argument],
-        per_key: Sequence[Argument],
-    ) -> None: ...
 
     async def check_nodes(self) -> None:
         """Meets every primary again, or raises if one does not answer."""
@@ -190,21 +182,10 @@ class Node:
         values, reply = await self._ask(("MGET", *keys), of_journal)
         return values, reply
 
-    async def delete(
-        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    async def write(
+        self, runs: Sequence[Run], keys: Sequence[bytes], of_journal: Sequence[Command] = ()
     ) -> None:
-        await self._run(first, ("DEL", *keys), *of_journal)
-
-    async def run(
-        self,
-        script: Script,
-        keys: Sequence[bytes],
-        shared: Sequence[Argument],
-        per_key: Sequence[Argument],
-    ) -> None:
-        await self._run([Run(script, keys, shared, per_key)])
-
-    async def _run(self, runs: Sequence[Run], *then: Command) -> None:
+        then = [("DEL", *keys), *of_journal] if keys else of_journal
         calls = [
             (run.script, (len(run.keys), *run.keys, *run.shared, *run.per_key)) for run in runs
         ]

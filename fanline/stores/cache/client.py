@@ -14,7 +14,6 @@ from fanline.base.errors import CommandFailed, ServiceUnavailable
 from fanline.base.sharing import SharedCall
 from fanline.settings import Settings
 from fanline.stores.cache.backend import (
-    Argument,
     Backend,
     Node,
     PartOfCluster,
@@ -47,11 +46,11 @@ class CacheUnavailable(ServiceUnavailable):
         super().__init__("The cache is not answering.")
 
 
-class _Deletion(NamedTuple):
-    keys: Sequence[bytes]
-    named: Sequence[bytes]
+class _Write(NamedTuple):
+    runs: Sequence[Run] = ()
+    deleted: Sequence[bytes] = ()
+    named: Sequence[bytes] = ()
     """In the journal."""
-    first: Sequence[Run]
 
 
 class Cache:
@@ -68,7 +67,7 @@ class Cache:
         self._state = state
         self._timeout_seconds = settings.cache_timeout_seconds
         self._reading = SharedCall(self._read_for_all)
-        self._deleting = SharedCall(self._delete_for_all)
+        self._writing = SharedCall(self._write_for_all)
         self._undeleted: set[bytes] = set()
         self._last_read = 0
         self.reads = 0
@@ -101,22 +100,16 @@ class Cache:
         """
         named = keys if outdate is None else outdate
         if keys or named:
-            await self._deleting.ask(_Deletion(keys, named, first))
+            await self._writing.ask(_Write(first, keys, named))
 
-    async def run(
-        self,
-        script: Script,
-        keys: Sequence[bytes],
-        shared: Sequence[Argument],
-        per_key: Sequence[Argument] = (),
-    ) -> None:
-        if keys:
-            await self._call(lambda: self._backend.run(script, keys, shared, per_key))
+    async def run(self, run: Run) -> None:
+        if run.keys:
+            await self._writing.ask(_Write([run]))
 
     async def lease(self, keys: Sequence[bytes], lease: bytes) -> bool:
         """Writes the lease over whatever the keys hold. False if the cache is away."""
         try:
-            await self.run(_LEASE, keys, (lease, LEASE_MILLISECONDS))
+            await self.run(Run(_LEASE, keys, (lease, LEASE_MILLISECONDS)))
         except CacheUnavailable:
             return False
         return True
@@ -136,20 +129,18 @@ class Cache:
     async def _try_out(self) -> None:
         """Uses each kind of command, since a server may answer and yet forbid one."""
         await self._backend.check_nodes()
-        await self._backend.run(_LEASE, _TRIAL_KEYS, (b"", LEASE_MILLISECONDS), ())
         await self._backend.get(_TRIAL_KEYS, ("XRANGE", JOURNAL, "+", "+"))
-        await self._delete(_TRIAL_KEYS)
+        lease = Run(_LEASE, _TRIAL_KEYS, (b"", LEASE_MILLISECONDS))
+        await self._write(_Write([lease], _TRIAL_KEYS, _TRIAL_KEYS))
 
-    async def _delete(
-        self, keys: Sequence[bytes], named: Sequence[bytes] | None = None, first: Sequence[Run] = ()
-    ) -> None:
+    async def _write(self, write: _Write) -> None:
+        runs, deleted, named = write
         try:
-            await self._backend.delete(
-                keys or _TRIAL_KEYS, appending(keys if named is None else named), first
-            )
+            await self._backend.write(runs, deleted, appending(named))
         except ResponseError:
             # A Redis that is out of memory still deletes, and losing the journal says it all.
-            await self._backend.delete([*keys, *(named or ()), JOURNAL])
+            if deleted or named:
+                await self._backend.write((), [*deleted, *named, JOURNAL])
             raise
 
     async def _recover(self) -> None:
@@ -158,7 +149,7 @@ class Cache:
             # Taken out first, so that a key which is outdated again meanwhile is deleted again.
             self._undeleted.difference_update(keys)
             try:
-                await self._attempt(partial(self._delete, keys))
+                await self._attempt(partial(self._write, _Write((), keys, keys)))
             except CacheUnavailable:
                 self._undeleted.update(keys)
                 raise
@@ -167,7 +158,7 @@ class Cache:
 
     async def close(self) -> None:
         await self._reading.finish()
-        await self._deleting.finish()
+        await self._writing.finish()
         await self._backend.close()
 
     async def _read_for_all(self, wanted: list[Sequence[bytes]]) -> Sequence[Values | None]:
@@ -177,18 +168,18 @@ class Cache:
             return [None] * len(wanted)
         return [[*islice(values, len(keys))] for keys in wanted]
 
-    async def _delete_for_all(self, deletions: list[_Deletion]) -> Sequence[None]:
-        keys = [*{key for each in deletions for key in each.keys}]
-        named = [*{key for each in deletions for key in each.named}]
-        first = joined(run for each in deletions for run in each.first)
+    async def _write_for_all(self, writes: list[_Write]) -> Sequence[None]:
+        runs = joined(run for each in writes for run in each.runs)
+        deleted = [*{key for each in writes for key in each.deleted}]
+        named = [*{key for each in writes for key in each.named}]
         try:
-            await self._call(partial(self._delete, keys, named, first))
+            await self._call(partial(self._write, _Write(runs, deleted, named)))
         except CacheUnavailable:
             # A worker repeats this too, but perhaps only after the cache is being read again.
             if len(self._undeleted) < _MAX_UNDELETED:
-                self._undeleted.update(keys, named)
+                self._undeleted.update(deleted, named)
             raise
-        return [None] * len(deletions)
+        return [None] * len(writes)
 
     async def _read(self, keys: Sequence[bytes]) -> Values:
         self.reads += 1
@@ -196,7 +187,7 @@ class Cache:
         self.memory.catch_up(entries, self.epoch)
         self._last_read = self.reads
         if not entries:
-            await self._delete(_TRIAL_KEYS)  # Starts a journal.
+            await self._write(_Write(named=_TRIAL_KEYS))  # Starts a journal.
         return values
 
     async def _call(self, command: Callable[[], Awaitable[Result]]) -> Result:

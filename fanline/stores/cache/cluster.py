@@ -14,7 +14,7 @@ from typing import Any
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import ClusterDownError, NoScriptError, ResponseError
 
-from fanline.stores.cache.backend import Argument, Command, Node, Run, Script, Values
+from fanline.stores.cache.backend import Command, Node, Run, Script, Values
 from fanline.stores.cache.keys import JOURNAL
 from fanline.stores.cache.strangers import Empty, Strangers
 
@@ -55,11 +55,10 @@ class ClusterRedis:
         await _all([get_values(), read_journal()])
         return values, replies[0]
 
-    async def delete(
-        self, keys: Sequence[bytes], of_journal: Sequence[Command] = (), first: Sequence[Run] = ()
+    async def write(
+        self, runs: Sequence[Run], keys: Sequence[bytes], of_journal: Sequence[Command] = ()
     ) -> None:
-        for run in first:
-            await self.run(*run)
+        await _all(map(self._run, runs))
         await self._send(keys, lambda at: ("DEL", *(keys[i] for i in at)))
         for command in of_journal:
             await self._on_journal(command)
@@ -68,13 +67,9 @@ class ClusterRedis:
         [(_, reply)] = await self._send([JOURNAL], lambda _: command)
         return reply
 
-    async def run(
-        self,
-        script: Script,
-        keys: Sequence[bytes],
-        shared: Sequence[Argument],
-        per_key: Sequence[Argument],
-    ) -> None:
+    async def _run(self, run: Run) -> None:
+        script, keys, shared, per_key = run
+
         def compose(at: list[int]) -> Command:
             own = [per_key[i] for i in at] if per_key else ()
             return ("EVALSHA", script.sha, len(at), *(keys[i] for i in at), *shared, *own)
@@ -86,7 +81,7 @@ class ClusterRedis:
             await self._map_slots()
         if self._was_misled:
             # Processes may have kept what a deposed primary gave them, or what it failed to delete.
-            await self.delete([JOURNAL])
+            await self.write((), [JOURNAL])
             self._was_misled = False
 
     async def close(self) -> None:

@@ -104,7 +104,7 @@ class IdLists(Generic[Owner]):
     async def push(self, owners: Sequence[Owner], post_id: int) -> None:
         """Inserts the id in order, once, into those of the lists that exist."""
         arguments = (self._cap, self._slack, post_id.to_bytes(8, "little"))
-        await self._cache.run(_PUSH, list(map(self._key, owners)), arguments)
+        await self._cache.run(Run(_PUSH, list(map(self._key, owners)), arguments))
 
     def pushing(self, pushes: Sequence[tuple[Owner, int]]) -> Run:
         """As `push`, with an id for each list, for the caller to run."""
@@ -126,7 +126,7 @@ class IdLists(Generic[Owner]):
             shared = (self._cap, self._slack, token, cache.max_age_seconds)
             values = [_pack(_READY, stamp, lists[each], self._slack) for each in to_fill]
             with suppress(CacheUnavailable):
-                await cache.run(_STORE, keys, shared, values)
+                await cache.run(Run(_STORE, keys, shared, values))
         return lists
 
     def _unpack(self, value: bytes | None) -> IdList | None:

@@ -12,7 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
-from fanline.stores.cache.backend import Script
+from fanline.stores.cache.backend import Run, Script
 from fanline.stores.cache.client import Cache, CacheUnavailable
 from fanline.stores.cache.memory import SWELLING
 from fanline.stores.postgres.database import Database
@@ -127,5 +127,5 @@ class RecordCache(Generic[Id, Record]):
             ):
                 values = [_encode((stamp, rows.get(each))) for each in ids]
                 with suppress(CacheUnavailable):
-                    await cache.run(_STORE, list(map(self._key, ids)), (lease, seconds), values)
+                    await cache.run(Run(_STORE, [*map(self._key, ids)], (lease, seconds), values))
         return rows
