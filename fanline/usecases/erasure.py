@@ -1,6 +1,7 @@
 """Deleting an account: one row hides everything at once, and a worker erases the rest."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import text
@@ -8,6 +9,7 @@ from sqlalchemy import text
 from fanline.model.events import AccountErasureDue, GroupErasureDue, ReactionErasureDue, UserDeleted
 from fanline.stores.batches import Claim
 from fanline.stores.cache.keys import hash_handle
+from fanline.stores.postgres.lock_waits import retrying_locks
 from fanline.stores.services import Services
 from fanline.usecases.bookmarks import erase_some_bookmarks
 from fanline.usecases.consumers import Batch, Consumer
@@ -20,10 +22,17 @@ from fanline.usecases.lists import erase_some_lists
 from fanline.usecases.locks import bump_versions, lock_accounts, lock_exclusively, no_such_account
 from fanline.usecases.moderation import erase_reports
 from fanline.usecases.notifying import erase_some_notifications
-from fanline.usecases.post_deletion import erase_reactions, erase_some_likes, erase_some_posts
+from fanline.usecases.post_deletion import (
+    erase_reactions,
+    erase_some_likes,
+    erase_some_posts,
+    erase_some_reposts,
+)
 from fanline.usecases.transactions import Transaction, transaction
 
 _BATCH = 500
+
+_Step = Callable[[Transaction, int], Awaitable[bool]]
 
 _EMPTY_ACCOUNT = text("""
     WITH remembered AS (
@@ -85,6 +94,7 @@ async def delete_account(services: Services, account_id: int, *, by_service: boo
 async def _erase(services: Services, batch: Batch) -> None:
     for event in batch.events.values():
         if isinstance(event, ReactionErasureDue):
+            await _exhaust(services, batch.claim, event.post_id, erase_some_reposts)
             await erase_reactions(services, batch.claim, event.post_id)
         elif isinstance(event, GroupErasureDue):
             steps = (erase_some_members, erase_some_group_posts)
@@ -117,18 +127,16 @@ async def _erase_account(services: Services, claim: Claim, account_id: int) -> N
     await services.database.run(_ERASE_LEFTOVERS, id=account_id)
 
 
-async def _exhaust(
-    services: Services,
-    claim: Claim,
-    deleted_id: int,
-    *steps: Callable[[Transaction, int], Awaitable[bool]],
-) -> None:
+async def _exhaust(services: Services, claim: Claim, deleted_id: int, *steps: _Step) -> None:
     """Each batch is a transaction of its own, so that nobody waits long for a lock."""
-    for erase_some in steps:
-        found_some = True
-        while found_some:
-            async with transaction(services) as tx:
-                found_some = await erase_some(tx, deleted_id)
+
+    async def erase_batch(erase_some: _Step) -> bool:
+        async with transaction(services) as tx:
+            return await erase_some(tx, deleted_id)
+
+    for step in steps:
+        # It gives way to any lock, since it would hold the other rows while it waited.
+        while await retrying_locks(partial(erase_batch, step), seconds=1):
             await claim.progress()
 
 

@@ -111,13 +111,16 @@ async def remove_posts(
         tx.emit(ReactionErasureDue(gone[post_id].author_id, post_id))
 
 
+async def erase_some_reposts(tx: Transaction, deleted_post_id: int) -> bool:
+    """Reads stopped showing them when their original went. False when no rows were left."""
+    if reposts := await tx.rows(_SOME_REPOSTS, id=deleted_post_id):
+        await lock_accounts(tx, [repost.author_id for repost in reposts])
+        await remove_posts(tx, [repost.post_id for repost in reposts])
+    return bool(reposts)
+
+
 async def erase_reactions(services: Services, claim: Claim, deleted_post_id: int) -> None:
-    """Reads stopped showing the reposts when their original went; this removes their rows."""
-    while reposts := await services.database.rows(_SOME_REPOSTS, id=deleted_post_id):
-        async with transaction(services) as tx:
-            await lock_accounts(tx, [repost.author_id for repost in reposts])
-            await remove_posts(tx, [repost.post_id for repost in reposts])
-        await claim.progress()
+    """Its likes, bookmarks and reports."""
     for erase_some in _ERASE_REACTIONS:
         while await services.database.run(erase_some, id=deleted_post_id):
             await claim.progress()

@@ -57,6 +57,39 @@ async def test_those_who_wait_for_a_row_hold_up_nobody_else(start_api, change):
     assert counts["likeCount"] - 1 + counts["author"]["followerCount"] == CROWD
 
 
+@pytest.mark.parametrize("deleted", ["account", "post", "group"])
+async def test_erasure_holds_no_account_while_it_waits_for_another(start_api, deleted):
+    api = await start_api(database_timeout_seconds=2)
+    ann, gone, imported = await api.people("ann", "gone", "imported")
+    post = await gone.post("hello")
+    await gone.upsert_group("club", access="OPEN")
+    for person in ann, imported:
+        await person.follow(gone)
+        await person.join("club")
+        if deleted == "post":
+            await person.repost(post)
+    await api.settle()
+    await {
+        "account": gone.delete_account,
+        "post": lambda: gone.delete(post),
+        "group": lambda: gone.on_group("deleteGroup", "club"),
+    }[deleted]()
+    await api.world.deliver()
+
+    async with holding(api, LOCK_ACCOUNT, parse_user_id(imported.id)):
+        with api.sql() as statements:
+            erasing = asyncio.create_task(api.world.dispatchers()["upkeep"].run_new())
+        await until(lambda: transactions(statements) >= 4, "erasure to let go and try again")
+        await ann.post("Nothing to do with it")
+    await erasing
+
+    async def is_finished():
+        await api.world.dispatchers()["upkeep"].run_all()
+        return not await api.world.sql("SELECT 1 FROM batches WHERE consumer = 'upkeep'")
+
+    await until(is_finished, "erasure to finish")
+
+
 async def test_a_change_that_waits_is_counted_against_its_rate_limit_once(start_api):
     api = await start_api(rate_limits="follow=2/1h")
     ann, star = await api.people("ann", "star")
