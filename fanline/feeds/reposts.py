@@ -5,7 +5,7 @@ from sqlalchemy import text
 from fanline.model.events import OriginalAltered, PostAltered, PostEdited, PostHidden, PostRestored
 from fanline.stores.services import Services
 from fanline.usecases.alterations import DESCRIBE, alteration
-from fanline.usecases.consumers import Batch, Consumer
+from fanline.usecases.consumers import Batch, Consumer, wait_for_timelines
 from fanline.usecases.transactions import transaction
 
 _SOME_REPOSTS = text(f"""
@@ -26,6 +26,7 @@ async def _tell_of_reposts(services: Services, batch: Batch) -> None:
                 alteration(OriginalAltered, repost, was_hidden=event.was_hidden) for repost in rows
             ]
         after = max(repost.author_id for repost in rows)
+        await wait_for_timelines(services)
         await claim.progress(after)
 
 

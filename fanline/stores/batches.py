@@ -113,6 +113,11 @@ _BACKLOG = text(f"""
     ) AS unfinished
     WHERE kind = ANY(:kinds)
 """)
+_UNCLAIMED = text("""
+    SELECT head - claimed + (SELECT count(*) FROM (SELECT FROM pending_events LIMIT :most) AS few)
+        AS backlog
+    FROM consumers, log_state WHERE name = :consumer
+""")
 _PARKED = text("""
     SELECT position AS id, split_part(consumer, '.', 1) AS consumer,
            date_trunc('second', created_at) AS created_at, CAST(body AS text) AS event, last_error
@@ -210,6 +215,12 @@ async def replay(
 
 async def read_backlog(database: Database, consumer: str, kinds: list[str]) -> Backlog:
     return Backlog(*(await database.rows(_BACKLOG, consumer=consumer, kinds=kinds))[0])
+
+
+async def is_behind(database: Database, consumer: str, events: int) -> bool:
+    """Whether a new event would have that many ahead of it, of any kind."""
+    rows = await database.rows(_UNCLAIMED, consumer=consumer, most=events)
+    return any(row.backlog >= events for row in rows)
 
 
 async def read_parked(database: Database, limit: int) -> list[dict[str, object]]:

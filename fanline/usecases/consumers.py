@@ -1,6 +1,7 @@
 """Consumers of the event log, and running them. Every event is handled at least once."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ log = structlog.get_logger()
 SWEEP_SECONDS = 1
 _OUTAGES = (ServiceUnavailable, SearchUnavailable)
 _OUTAGE_RETRY_SECONDS = 1
+_TIMELINE_BACKLOG = 200  # One batch.
+_BACKLOG_POLL_SECONDS = 0.02
+# Well within a claim. After it the work goes on, so that an overloaded site still erases.
+_BACKLOG_WAIT_SECONDS = 5
 
 
 class Batch(NamedTuple):
@@ -206,6 +211,15 @@ class Dispatcher:
         else:
             log.error("event failed", **event, exc_info=error)
         return Retry(position, attempts, error, wait)
+
+
+async def wait_for_timelines(services: Services) -> None:
+    """Work that emits events in bulk calls this between batches, so that fresh posts get past."""
+    deadline = time.monotonic() + _BACKLOG_WAIT_SECONDS
+    while await batches.is_behind(services.database, "timeline", _TIMELINE_BACKLOG):
+        if time.monotonic() > deadline:
+            return
+        await asyncio.sleep(_BACKLOG_POLL_SECONDS)
 
 
 async def replay(services: Services, consumers: Sequence[Consumer], since: datetime) -> int:

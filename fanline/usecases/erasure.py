@@ -12,7 +12,7 @@ from fanline.stores.cache.keys import hash_handle
 from fanline.stores.postgres.lock_waits import retrying_locks
 from fanline.stores.services import Services
 from fanline.usecases.bookmarks import erase_some_bookmarks
-from fanline.usecases.consumers import Batch, Consumer
+from fanline.usecases.consumers import Batch, Consumer, wait_for_timelines
 from fanline.usecases.group_erasure import (
     erase_a_membership,
     erase_some_group_posts,
@@ -137,6 +137,7 @@ async def _exhaust(services: Services, claim: Claim, deleted_id: int, *steps: _S
     for step in steps:
         # It gives way to any lock, since it would hold the other rows while it waited.
         while await retrying_locks(partial(erase_batch, step), seconds=1):
+            await wait_for_timelines(services)
             await claim.progress()
 
 

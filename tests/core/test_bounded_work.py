@@ -10,12 +10,12 @@ from fanline.base.ids import parse_post_id, parse_user_id
 from fanline.feeds.fanout import TIMELINE
 from fanline.model import posts
 from fanline.stores import event_log
-from fanline.usecases.consumers import Dispatcher, replay
-from fanline.usecases.erasure import delete_account
-from fanline.usecases.follows import follow
+from fanline.usecases.consumers import replay
+from tests.support.deployment import until
 from tests.support.people import nodes
 
 HIDDEN = 5000
+BULK = 800
 _FLOOD = """
     WITH post AS (
         INSERT INTO posts (id, author_id, text, reply_to_id)
@@ -29,6 +29,19 @@ _FLOOD = """
         WHERE reply_to_id IS NOT NULL
     )
     INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
+"""
+_REPOSTS = """
+    WITH fan AS (
+        INSERT INTO users (handle, post_count) SELECT 'fan' || n, 1
+        FROM generate_series(1, :count) AS n RETURNING id
+    ), post AS (
+        INSERT INTO posts (id, author_id, text, repost_of_id)
+        SELECT next_post_id(true), id, '', :original FROM fan RETURNING id, author_id
+    ), counted AS (
+        INSERT INTO reaction_counts (post_id, reposts) VALUES (:original, :count)
+    )
+    INSERT INTO reposts (original_id, author_id, post_id, original_author_id)
+    SELECT :original, author_id, id, (SELECT author_id FROM posts WHERE id = :original) FROM post
 """
 
 
@@ -73,27 +86,48 @@ async def test_replies_skip_a_suspended_accounts_flood_without_loading_it(api):
     assert sum("FROM replies\n" in each for each in statements) == 2
 
 
-async def test_erasure_and_replay_are_never_ahead_of_a_fresh_post(world):
-    services = world.services
-    gone, stranger, reader = await world.accounts("gone stranger reader")
-    await follow(services, reader, stranger)
-    await world.sql(_FLOOD, author=gone, parent=None, count=1000)
-    await world.post(stranger)
-    await world.drain()
-    await world.page(reader)
+@pytest.mark.parametrize("bulk", ["account deleted", "original deleted", "original edited"])
+async def test_bulk_work_and_replay_are_never_far_ahead_of_a_fresh_post(api, bulk):
+    world, database = api.world, api.world.services.database
+    star, stranger, reader = await api.people("star", "stranger", "reader")
+    await reader.follow(stranger)
+    original = await star.post("hello")
+    if bulk == "account deleted":
+        await world.sql(_FLOOD, author=parse_user_id(star.id), parent=None, count=BULK)
+    else:
+        await world.sql(_REPOSTS, original=parse_post_id(original), count=BULK)
+    await api.settle()
+    await reader.home()
     [(since,)] = await world.sql("SELECT min(created_at) FROM events")
-    await replay(services, [TIMELINE], since)
-    await delete_account(services, gone)
-    await event_log.append_pending(services.database)
+    await replay(world.services, [TIMELINE], since)
+    await {
+        "account deleted": star.delete_account,
+        "original deleted": lambda: star.delete(original),
+        "original edited": lambda: star.edit(original, text="again"),
+    }[bulk]()
+    await event_log.append_pending(database)
+    dispatchers = world.dispatchers()
+    upkeep = dispatchers["upkeep.reposts" if bulk == "original edited" else "upkeep"]
 
-    async with services.database.write() as holding_up_the_erasure:
-        await holding_up_the_erasure.driver.execute("LOCK TABLE likes")
-        erasing = asyncio.create_task(world.dispatchers()["upkeep"].run_new())
-        post = await world.post(stranger)
-        await event_log.append_pending(services.database)
-        while await Dispatcher(services, TIMELINE).run_new():
-            pass
-        assert (await world.page(reader)).posts[0].id == post
-        assert not erasing.done()
-        assert await world.sql("SELECT 1 FROM batches WHERE is_replay")
-    await erasing
+    async def take_a_batch():
+        await event_log.append_pending(database)
+        await dispatchers["timeline"].run_new()
+        return working.done()
+
+    with api.sql() as statements:
+        working = asyncio.create_task(upkeep.run_all())
+    await until(
+        lambda: working.done() or sum("AS backlog" in each for each in statements) > BULK // 200,
+        "the bulk work to get as far as it can alone",
+    )
+    post = await stranger.post("fresh")
+    for _ in range(2):
+        await take_a_batch()
+    assert await reader.home() == [post]
+    assert await world.sql("SELECT 1 FROM batches WHERE is_replay")
+
+    await until(take_a_batch, "the bulk work to finish")
+    await working
+    await event_log.append_pending(database)
+    logged = "SELECT count(*) FROM events WHERE kind IN ('PostDeleted', 'OriginalAltered')"
+    assert await world.sql(logged) == [(BULK + (bulk != "original edited"),)]
