@@ -94,7 +94,9 @@ async def test_mongoexport(world, load):
         ("deleted_at", "0000-00-00 00:00:00", "1614592800"),
         ("is_private", "f", "t"),
         ("published", "true", "false"),
+        ("published", "true", ""),
         ("status", "publish", "Draft"),
+        ("status", "", "followers_only"),
     ],
 )
 async def test_a_private_or_deleted_row_is_never_published(world, load, column, shown, withheld):
@@ -106,6 +108,25 @@ async def test_a_private_or_deleted_row_is_never_published(world, load, column, 
     assert report.counts[WITHHELD] == 1
     rows = await world.sql("SELECT text, reply_to_id IS NOT NULL FROM posts ORDER BY id")
     assert rows == [("answer", True), ("open", False)]
+
+
+async def test_a_date_of_approval_or_publication_that_is_empty_withholds_its_row(world, load):
+    file = "follower,followee,accepted_at\nbo,ada,2020-01-01\ncy,ada,\ndi,ada,NULL\ned,ada\n"
+    assert (await load("follows", file)).counts[WITHHELD] == 3
+    row = {"follower": "flo", "followee": "ada", "approvedAt": None}
+    rows = (row, row | {"follower": "gus", "approvedAt": "2020-01-01"})
+    await load("follows", "\n".join(map(json.dumps, rows)))
+    await load("follows", "follower,followee,status\nhal,ada,Active\nivy,ada,awaiting\n")
+    followers = "SELECT handle FROM follows JOIN users ON id = follower_id ORDER BY 1"
+    assert await world.sql(followers) == [("bo",), ("gus",), ("hal",)]
+
+    rows = "ada,out,2021-01-01,2021-01-02\nada,draft,2021-01-03,\n"
+    report = await load("posts", "author,text,created_at,published_at\n" + rows)
+    assert "published_at=" in report.summary()
+    await load("posts", "author,text,published_at\nada,dated,2021-01-04\n")
+    file = "author,text,date,state,status\nada,unmarked,2021-01-05,Ohio,happy\n"
+    await load("posts", file, columns="-=state,-=status")
+    assert await texts(world) == ["out", "dated", "unmarked"]
 
 
 async def test_marks_in_other_files_and_overruled(world, load):

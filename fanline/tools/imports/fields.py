@@ -70,9 +70,9 @@ def required(values: Values, column: str) -> str:
 
 
 def marks(values: Values, columns: Iterable[str]) -> dict[str, str]:
-    """Those of these columns that say anything, whatever its type."""
-    cells = {name: str(values[name]).strip() for name in columns if values[name] is not None}
-    return {name: cell for name, cell in cells.items() if cell and cell not in NULL_WORDS}
+    """What each of these columns says, whatever its type. No value is an empty string."""
+    cells = {name: "" if values[name] is None else str(values[name]).strip() for name in columns}
+    return {name: "" if cell in NULL_WORDS else cell for name, cell in cells.items()}
 
 
 def flag(values: Values, column: str) -> bool | None:

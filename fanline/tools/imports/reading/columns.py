@@ -181,6 +181,7 @@ class Columns:
             for column, others in (dict.fromkeys(shape.marks, "") | dict(shape.names)).items()
             for rank, name in enumerate([column, *others.split()])
         }
+        self._marks = {_plain(name): name for name in shape.marks}
         entries = [entry.partition("=") for entry in option.split(",")] if option else []
         for column, _, name in entries:
             if column.strip() not in (*shape.names, *shape.marks, "-"):
@@ -188,18 +189,27 @@ class Columns:
                 raise CommandFailed(f"--columns: there is no {column!r}. The columns are {known}.")
             if name:
                 self._known[_plain(name)] = (column.strip(), -1)
+                self._marks.pop(_plain(name), None)
         if entries and not any(name for _, _, name in entries):
             self.order = self.recognise(column for column, _, _ in entries)
             if missing := self.missing(self.order):
                 raise CommandFailed(f"--columns must include {missing}.")
 
     def recognise(self, names: Iterable[str]) -> list[str | None]:
-        """The column of each name. Of two names for one column, the likelier has it."""
-        found = [self._known.get(_plain(name), (None, 0)) for name in names]
+        """The column of each name. Of two names for one column, the likelier has it.
+
+        The other may still be a mark, as `published_at` is beside `created_at`.
+        """
+        plain = list(map(_plain, names))
+        found = [self._known.get(name, (None, 0)) for name in plain]
         best: dict[str | None, int] = {}
         for index in sorted(range(len(found)), key=lambda index: found[index][1]):
             best.setdefault(found[index][0], index)
-        return [column if best[column] == i else None for i, (column, _) in enumerate(found)]
+        spare = {name: mark for name, mark in self._marks.items() if mark not in best}
+        return [
+            column if best[column] == i else spare.pop(plain[i], None)
+            for i, (column, _) in enumerate(found)
+        ]
 
     def missing(self, columns: list[str | None]) -> str:
         absent = (group[0] for group in self.shape.required if set(group).isdisjoint(columns))

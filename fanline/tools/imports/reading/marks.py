@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-# Whether a value, in lower case and not empty, keeps its row out.
+# Whether a value, in lower case and perhaps empty, keeps its row out.
 Mark = Callable[[str], bool]
 
 # MySQL writes a date of zeros for none.
-_NO = frozenset(("false", "f", "no", "n", "0", "0.0", "0000-00-00", "0000-00-00 00:00:00"))
-_GONE = "deleted removed trash trashed"
+_NO = frozenset(("", "false", "f", "no", "n", "0", "0.0", "0000-00-00", "0000-00-00 00:00:00"))
+_GONE = ("deleted", "removed", "trash", "trashed")
+_STATE = "status state post_status"
 
 
 def _marks(names: str, mark: Mark) -> dict[str, Mark]:
@@ -19,30 +20,33 @@ def _flags(words: str, *, withheld_if: bool) -> dict[str, Mark]:
     return _marks(names, lambda value: (value not in _NO) is withheld_if)
 
 
-def _states(words: str) -> dict[str, Mark]:
-    return _marks("status state post_status", frozenset(words.split()).__contains__)
+def _only(names: str, words: str) -> dict[str, Mark]:
+    """Every system has words and numbers of its own, so one that is unknown keeps its row out."""
+    allowed = {"", *words.split()}
+    return _marks(names, lambda value: value not in allowed)
 
 
-ANY_ROW = _flags("deleted removed discarded trashed", withheld_if=True) | _states(_GONE)
+ANY_ROW = _flags("deleted removed discarded trashed", withheld_if=True) | _marks(
+    _STATE, _GONE.__contains__
+)
 FOLLOW = (
     ANY_ROW
     | _flags("pending unfollowed", withheld_if=True)
-    | _flags("accepted approved", withheld_if=False)
-    | _states(f"{_GONE} pending requested rejected declined blocked muted")
+    | _flags("accepted approved confirmed", withheld_if=False)
+    | _only(_STATE, "active accepted approved confirmed following followed")
 )
 MEMBER = (
     ANY_ROW
     | _flags("pending left banned", withheld_if=True)
-    | _flags("accepted approved", withheld_if=False)
-    | _states(f"{_GONE} pending requested invited rejected declined left banned blocked")
+    | _flags("accepted approved confirmed", withheld_if=False)
+    | _only(_STATE, "active accepted approved confirmed joined member admin owner")
 )
 POST = (
     ANY_ROW
     | _flags("private protected hidden draft", withheld_if=True)
-    | _flags("public published visible", withheld_if=False)
-    | _states(f"{_GONE} private direct hidden draft pending scheduled unpublished spam")
-    # Systems number their levels differently, so only a word counts as public.
-    | _marks("visibility privacy audience", lambda value: value not in ("public", "everyone"))
+    | _flags("public published posted visible", withheld_if=False)
+    | _only(_STATE, "public publish published posted active approved visible live")
+    | _only("visibility privacy audience", "public everyone")
 )
 
 

@@ -70,7 +70,7 @@ def read_records(
         report.remarks.append(f"No header row: the columns were read as {order}.")
     if layout.header:
         report.note_ignored_columns(layout.header, layout.columns)
-    records = _table_records(chain(head, lines), layout, options.null, report)
+    records = _table_records(chain(head, lines), layout, shape, options.null, report)
     if layout.dialect.separator == "\t" and options.escapes is None:
         return _without_escapes(records, report)
     return records
@@ -123,13 +123,15 @@ def _plain_value(value: object) -> object:
 
 
 def _table_records(
-    lines: Iterator[NumberedLine], layout: Layout, null: Sequence[str], report: Report
+    lines: Iterator[NumberedLine], layout: Layout, shape: Shape, null: Sequence[str], report: Report
 ) -> Iterator[Record]:
     split, columns = layout.dialect.split, layout.columns
     # Where nothing says how many cells there are, more after a date or a name are extra columns.
     is_open = not layout.header and layout.dialect.separator != SPACES
     may_be_cut = any(column in _FREE_TEXT for column in (columns[-1:] if is_open else columns))
     may_start_with_hash = columns[0] in (*_FREE_TEXT, "tag", None)
+    # A row may leave out its last cells, and a mark that is empty can keep it out.
+    empty_marks: Values = {column: "" for column in columns if column in shape.marks}
     for number, line in lines:
         if number < layout.first_line:
             continue
@@ -160,7 +162,8 @@ def _table_records(
             continue
         if null:
             cells = ["" if cell.strip() in null else cell for cell in cells]
-        values: Values = dict(zip(columns, cells, strict=False))
+        values = empty_marks.copy()
+        values.update(zip(columns, cells, strict=False))
         if not null and not NULL_WORDS.isdisjoint(cells):
             _point_out_null_words(number, values, report)
         yield number, values
