@@ -88,7 +88,8 @@ async def replies_to(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Pa
 
 async def bookmarks_of(viewpoint: Viewpoint, windows: Sequence[Window]) -> list[Page]:
     """Latest bookmark first."""
-    return await _BOOKMARKS.pages(viewpoint.services.database, windows, viewpoint.visible_posts)
+    database = viewpoint.services.database
+    return await _BOOKMARKS.pages(database, windows, visible_items=viewpoint.visible_posts)
 
 
 async def _posts(

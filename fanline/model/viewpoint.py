@@ -114,11 +114,13 @@ class Viewpoint:
             self.known_relationships = found or Relationships()
         return self.known_relationships
 
-    async def visible_posts(self, post_ids: Collection[int]) -> dict[int, PostRecord]:
+    async def visible_posts(
+        self, post_ids: Collection[int], *, fill: bool = True
+    ) -> dict[int, PostRecord]:
         if not post_ids:
             return {}
         viewer, loaded = await self.relationships(), self.loaded
-        await loaded.load_posts(post_ids)
+        await loaded.load_posts(post_ids, fill=fill)
         posts = loaded.posts
         return {
             each: posts[each] for each in post_ids if is_visible(viewer, posts.get(each), loaded)

@@ -30,6 +30,10 @@ _FLOOD = """
     )
     INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
 """
+_HIDE_AND_BOOKMARK = """
+    WITH hidden AS (UPDATE posts SET hidden_by = 0 WHERE author_id <> :reader RETURNING id)
+    INSERT INTO bookmarks (user_id, post_id) SELECT :reader, id FROM hidden
+"""
 _REPOSTS = """
     WITH fan AS (
         INSERT INTO users (handle, post_count) SELECT 'fan' || n, 1
@@ -84,6 +88,31 @@ async def test_replies_skip_a_suspended_accounts_flood_without_loading_it(api):
     assert nodes(found["replies"]) == [reply]
     assert loads.call_count == 2
     assert sum("FROM replies\n" in each for each in statements) == 2
+
+
+async def test_a_list_does_not_cache_a_long_stretch_of_hidden_posts(api):
+    ann, flood = await api.people("ann", "flood")
+    post = await ann.post("hello")
+    await api.world.sql(
+        _FLOOD, author=parse_user_id(flood.id), parent=parse_post_id(post), count=500
+    )
+    await api.world.sql(_HIDE_AND_BOOKMARK, reader=parse_user_id(ann.id))
+    reply = await ann.reply(post, "at last")
+    page = "{ edges { node { id } } }"
+
+    async def cached_by(read):
+        await api.world.cache_redis.flushall()
+        [connection] = (await read).values()
+        return nodes(connection), len(await api.world.cache_redis.keys("*:p:*"))
+
+    for read, expected in (
+        (ann.read_post(post, f"replies(first: 2) {page}"), [reply]),
+        (ann.read_user(flood, f"posts(first: 2, includeReplies: true) {page}"), []),
+        (ann.get(f"{{ viewer {{ bookmarks(first: 2) {page} }} }}"), []),
+    ):
+        shown, cached = await cached_by(read)
+        assert shown == expected
+        assert cached < 20
 
 
 @pytest.mark.parametrize("bulk", ["account deleted", "original deleted", "original edited"])

@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import count
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import text
 
@@ -10,9 +11,17 @@ from fanline.base.ids import MAX_ID
 from fanline.stores.postgres.database import Database
 
 _MAX_BATCH = 1000
+# A page that is not full after these is in a long hidden stretch, which must not fill the cache.
+_CACHED_ROUNDS = 2
 
 Judge = Callable[[set[int]], Awaitable[Collection[int]]]
 """Returns those of the ids that may be shown."""
+
+
+class ItemJudge(Protocol):
+    """A judge that caches what it has to load only if it may `fill`."""
+
+    async def __call__(self, ids: set[int], /, *, fill: bool) -> Collection[int]: ...
 
 
 class Window(NamedTuple):
@@ -64,8 +73,8 @@ class Listing:
         self,
         database: Database,
         windows: Sequence[Window],
-        open_accounts: Judge,
-        visible_items: Judge | None = None,
+        open_accounts: Judge | None = None,
+        visible_items: ItemJudge | None = None,
     ) -> list[Page]:
         """Accounts found hidden are left to PostgreSQL to skip, and their items never loaded."""
         hidden: set[int] = set()
@@ -75,16 +84,20 @@ class Listing:
             for index, window in enumerate(windows)
         }
         limit = max((window.size for window in windows), default=0) + 1
+        rounds = count()
         while unfilled:
+            fill = next(rounds) < _CACHED_ROUNDS
             owners = [windows[index].owner_id for index in unfilled]
             afters = list(unfilled.values())
             rows = await database.scan(
                 self._query, owners=owners, afters=afters, hidden=list(hidden), limit=limit
             )
             accounts = {item: account for (batch,) in rows for _, item, account in batch}
-            hidden |= set(accounts.values()).difference(await open_accounts({*accounts.values()}))
+            if open_accounts:
+                account_ids = set(accounts.values())
+                hidden |= account_ids.difference(await open_accounts(account_ids))
             items = {item for item, account in accounts.items() if account not in hidden}
-            shown = await visible_items(items) if visible_items else items
+            shown = await visible_items(items, fill=fill) if visible_items else items
             for index, (batch,) in zip(list(unfilled), rows, strict=True):
                 page, size = pages[index], windows[index].size
                 page.entries += [(position, item) for position, item, _ in batch if item in shown]
