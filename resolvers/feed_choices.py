@@ -50,9 +50,9 @@ async def _list_payload(info: Info, list_id: int) -> ListPayload:
 
 
 async def _change_tag(
-    info: Info, change: Callable[[Services, int, str], Awaitable[None]], tag: str
+    info: Info, change: Callable[[Services, int, str], Awaitable[None]], tag: str, action: Action
 ) -> ViewerPayload:
-    services, viewer_id = await _begin(info, Action.FOLLOW)
+    services, viewer_id = await _begin(info, action)
     await change(services, viewer_id, tag)
     selection = selection_of(info)["viewer"]["user"]
     user = await present_user(info.context.look_again(), viewer_id, selection)
@@ -83,12 +83,12 @@ class FeedChoiceMutations:
     @resolver("Brings what `tag:` holds for a tag into the home timeline, earlier posts included.")
     @needs(Scope.RELATE)
     async def follow_tag(self, info: Info, tag: Tag) -> ViewerPayload:
-        return await _change_tag(info, tags.follow_tag, tag)
+        return await _change_tag(info, tags.follow_tag, tag, Action.FOLLOW)
 
     @resolver("Stops following a tag.")
     @needs(Scope.RELATE)
     async def unfollow_tag(self, info: Info, tag: Tag) -> ViewerPayload:
-        return await _change_tag(info, tags.unfollow_tag, tag)
+        return await _change_tag(info, tags.unfollow_tag, tag, Action.BLOCK)
 
     @resolver("Makes an empty list, which only the viewer can see.")
     @needs(Scope.RELATE)

@@ -37,11 +37,14 @@ async def _other(viewpoint: Viewpoint, account_id: int) -> AccountRecord:
 
 
 async def _relate(
-    info: Info, change: Callable[[Services, int, int], Awaitable[None]], user_id: str
+    info: Info,
+    change: Callable[[Services, int, int], Awaitable[None]],
+    user_id: str,
+    action: Action = Action.FOLLOW,
 ) -> RelationshipPayload:
     context = info.context
     viewer_id, other_id = context.require_viewer(), user_id_from(user_id)
-    await context.spend(Action.FOLLOW)
+    await context.spend(action)
     await change(context.services, viewer_id, other_id)
     viewpoint, selection = context.look_again(), selection_of(info)
     return RelationshipPayload(
@@ -74,7 +77,7 @@ class GraphMutations:
     @resolver("Stops following an account, or takes back a request to.")
     @needs(Scope.RELATE)
     async def unfollow(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, follows.unfollow, user_id)
+        return await _relate(info, follows.unfollow, user_id, Action.BLOCK)
 
     @resolver("Accepts an account's request to follow the viewer.")
     @needs(Scope.RELATE)
@@ -84,12 +87,12 @@ class GraphMutations:
     @resolver("Makes an account stop following, or turns its request down.")
     @needs(Scope.RELATE)
     async def remove_follower(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, follows.remove_follower, user_id)
+        return await _relate(info, follows.remove_follower, user_id, Action.BLOCK)
 
     @resolver("Keeps an account out of the viewer's feeds, without its knowing.")
     @needs(Scope.RELATE)
     async def mute(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, mutes_and_blocks.mute, user_id)
+        return await _relate(info, mutes_and_blocks.mute, user_id, Action.BLOCK)
 
     @resolver("Lets a muted account back into the viewer's feeds.")
     @needs(Scope.RELATE)
@@ -99,7 +102,7 @@ class GraphMutations:
     @resolver("Hides each account's posts from the other, and ends any follow between them.")
     @needs(Scope.RELATE)
     async def block(self, info: Info, user_id: UserId) -> RelationshipPayload:
-        return await _relate(info, mutes_and_blocks.block, user_id)
+        return await _relate(info, mutes_and_blocks.block, user_id, Action.BLOCK)
 
     @resolver("Lifts the viewer's block. The follows it ended stay ended.")
     @needs(Scope.RELATE)

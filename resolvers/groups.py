@@ -57,9 +57,9 @@ async def _manager(context: Context) -> int | None:
     return actor_id
 
 
-async def _joiner(context: Context) -> int:
+async def _member(context: Context, action: Action) -> int:
     viewer_id = context.require_viewer()
-    await context.spend(Action.FOLLOW)
+    await context.spend(action)
     return viewer_id
 
 
@@ -118,7 +118,7 @@ class GroupMutations:
     @resolver("Joins an open group, whose posts, earlier ones included, join the home timeline.")
     @needs(Scope.RELATE)
     async def join_group(self, info: Info, key: Key) -> GroupPayload:
-        services, viewer_id = info.context.services, await _joiner(info.context)
+        services, viewer_id = info.context.services, await _member(info.context, Action.FOLLOW)
         return await _payload(info, await memberships.join_group(services, viewer_id, key))
 
     @resolver(
@@ -127,7 +127,7 @@ class GroupMutations:
     )
     @needs(Scope.RELATE)
     async def leave_group(self, info: Info, key: Key) -> GroupPayload:
-        services, viewer_id = info.context.services, await _joiner(info.context)
+        services, viewer_id = info.context.services, await _member(info.context, Action.BLOCK)
         return await _payload(info, await memberships.leave_group(services, viewer_id, key))
 
     @resolver(

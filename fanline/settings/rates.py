@@ -9,6 +9,7 @@ class Action(StrEnum):
     REQUEST = "request"
     POST = "post"
     FOLLOW = "follow"
+    BLOCK = "block"
     LIKE = "like"
     LIST = "list"
     GROUP = "group"
@@ -28,6 +29,10 @@ class Rate(NamedTuple):
     limit: int
     window_seconds: int
 
+    @property
+    def per_second(self) -> float:
+        return self.limit / self.window_seconds
+
 
 Rules = dict[tuple[Action, Per], Rate]
 
@@ -41,6 +46,9 @@ DEFAULT_RULES: Rules = {
     (Action.POST, Per.ADDRESS): Rate(3000, HOUR),
     (Action.FOLLOW, Per.ACCOUNT): Rate(400, HOUR),
     (Action.FOLLOW, Per.ADDRESS): Rate(4000, HOUR),
+    # Apart and generous, so that nobody who has to get away from others is made to wait.
+    (Action.BLOCK, Per.ACCOUNT): Rate(10_000, HOUR),
+    (Action.BLOCK, Per.ADDRESS): Rate(100_000, HOUR),
     (Action.LIKE, Per.ACCOUNT): Rate(1000, HOUR),
     (Action.LIKE, Per.ADDRESS): Rate(10_000, HOUR),
     (Action.LIST, Per.ACCOUNT): Rate(1000, HOUR),
@@ -67,7 +75,7 @@ _OVERRIDE = re.compile(
 
 def parse_rules(text: str) -> Rules:
     """The defaults, changed by each comma-separated override in turn."""
-    rules = dict(DEFAULT_RULES)
+    rules, overridden = dict(DEFAULT_RULES), set[tuple[Action, Per]]()
     for item in filter(None, map(str.strip, text.lower().split(","))):
         override = _OVERRIDE.fullmatch("all=off" if item == "off" else item)
         if override is None:
@@ -82,10 +90,22 @@ def parse_rules(text: str) -> Rules:
         ]
         if not named:
             raise ValueError(f"{override['action']} has no limit per {override['per']}")
+        overridden.update(named)
         for rule in named:
             if override["limit"]:
                 seconds = int(override["length"] or 1) * _UNIT_SECONDS[override["unit"]]
                 rules[rule] = Rate(int(override["limit"]), seconds)
             else:
                 rules.pop(rule, None)
+    for per in Per:
+        if (Action.BLOCK, per) not in overridden:
+            _loosen_block(rules, per)
     return rules
+
+
+def _loosen_block(rules: Rules, per: Per) -> None:
+    """Unless it is set itself, `block` is never tighter than `follow`."""
+    if (follow := rules.get((Action.FOLLOW, per))) is None:
+        del rules[Action.BLOCK, per]
+    elif follow.per_second > rules[Action.BLOCK, per].per_second:
+        rules[Action.BLOCK, per] = follow

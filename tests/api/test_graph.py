@@ -165,3 +165,19 @@ async def test_a_mute_is_private_and_keeps_the_follow(api):
 
     await ann.unmute(bob)
     assert await own_list(ann, "mutedUsers") == []
+
+
+async def test_someone_who_may_follow_no_more_can_still_end_block_and_mute(start_api):
+    api = await start_api(rate_limits="follow.account=3/1h")
+    ann, troll = await api.people("ann", "troll")
+    await troll.upsert_group("club", access="OPEN")
+    await troll.follow(ann)
+    await ann.follow(troll)
+    await ann.follow_tag("cats")
+    await ann.join("club")
+    assert (await refusal(ann.follow(troll))).code == "RATE_LIMITED"
+
+    for end in ann.unfollow, ann.remove_follower, ann.mute, ann.block:
+        await end(troll)
+    await ann.leave("club")
+    assert await ann.follow_tag("cats", "unfollowTag") == []

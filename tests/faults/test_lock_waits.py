@@ -98,7 +98,7 @@ async def test_a_change_that_waits_is_counted_against_its_rate_limit_once(start_
             follow = asyncio.create_task(ann.follow(star))
         await until(lambda: transactions(statements) >= 3, "three tries")
     await follow
-    await ann.unfollow(star)
+    await ann.follow(star)
     assert (await refusal(ann.follow(star))).code == "RATE_LIMITED"
 
 

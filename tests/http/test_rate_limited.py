@@ -48,6 +48,7 @@ async def test_a_forwarded_address_helps_only_behind_a_trusted_proxy(make_client
         ("post", "mutation", 'repost(postId: "POST")'),
         ("like", "mutation", 'like(postId: "POST")'),
         ("follow", "mutation", 'follow(userId: "USER")'),
+        ("block", "mutation", 'block(userId: "USER")'),
         ("search", "query", 'searchUsers(query: "bob")'),
         ("sign_up", "mutation", 'signUp(input: {handle: "new#", password: "long enough"})'),
         ("sign_in", "mutation", 'signIn(input: {handle: "carol", password: "long enough"})'),

@@ -17,6 +17,15 @@ def test_overrides_change_only_what_they_name():
     assert rules == expected | {(Action.POST, Per.ACCOUNT): Rate(5, 120)}
 
 
+def test_block_is_no_tighter_than_follow_unless_it_is_set():
+    block = (Action.BLOCK, Per.ACCOUNT)
+    assert parse_rules("follow=1/1h")[block] == DEFAULT_RULES[block]
+    assert parse_rules("follow=100/1s")[block] == Rate(100, 1)
+    assert block not in parse_rules("follow=off")
+    assert parse_rules("block=2/1s,follow=off")[block] == Rate(2, 1)
+    assert parse_rules("all=2/1s,follow=off")[block] == Rate(2, 1)
+
+
 def test_later_overrides_win():
     assert parse_rules("off,sign_up=3/d") == {(Action.SIGN_UP, Per.ADDRESS): Rate(3, 86_400)}
     assert set(parse_rules("all=9/1s").values()) == {Rate(9, 1)}

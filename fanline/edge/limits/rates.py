@@ -29,6 +29,7 @@ _COUNTED = {
     Action.REQUEST: "requests, or too costly ones,",
     Action.POST: "posts",
     Action.FOLLOW: "follows and other changes",
+    Action.BLOCK: "blocks, mutes and unfollows",
     Action.LIKE: "likes and bookmarks",
     Action.LIST: "changes to lists",
     Action.GROUP: "changes to groups",
