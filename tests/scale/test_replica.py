@@ -14,8 +14,6 @@ from fanline.tools.local.privileges import as_server_user, make_server_folder
 from tests.support.crowd import crowd_of
 from tests.support.deployment import POSTGRES_CONFIG, redis_command, stores, together, until
 
-pytestmark = pytest.mark.slow
-
 SCANS = "SELECT coalesce(sum(calls), 0) FROM pg_stat_statements WHERE query ~ 'LATERAL'"
 COUNTING = {"shared_preload_libraries": "pg_stat_statements"}
 
@@ -70,6 +68,7 @@ async def replica_takes_every_scan(crowd, replica):
     return on_primary == before[0] and on_replica >= before[1] + len(crowd.people)
 
 
+@pytest.mark.slow
 async def test_timelines_are_built_on_the_replica(crowd, replica):
     async with crowd.busy():
         await crowd.progress(20)
@@ -78,6 +77,7 @@ async def test_timelines_are_built_on_the_replica(crowd, replica):
     await until(lambda: replica_takes_every_scan(crowd, replica), "the replica to take the reads")
 
 
+@pytest.mark.slow
 async def test_a_replica_whose_replay_is_paused_poisons_no_cache(crowd, replica):
     await ask(replica, "SELECT pg_wal_replay_pause()")
     async with crowd.busy():
@@ -110,6 +110,7 @@ async def test_a_commit_that_is_not_in_the_log_yet_is_read_back(deployment, repl
             assert await scan("SELECT count(*) FROM notes") == count
 
 
+@pytest.mark.slow
 async def test_a_frozen_and_then_dead_replica_fails_no_request(crowd, replica):
     async with crowd.busy():
         for fail in (replica.pause, replica.kill):
