@@ -63,5 +63,14 @@ class ServiceUnavailable(FanlineError):
     code = "SERVICE_UNAVAILABLE"
 
 
+class ResultUnavailable(FanlineError):
+    code = "RESULT_UNAVAILABLE"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The change was saved, but its result could not be loaded. Do not repeat it."
+        )
+
+
 class CommandFailed(FanlineError):
     """A command cannot go on. The message tells the operator why, and what to do."""

@@ -20,7 +20,7 @@ REQUESTS = Counter("graphql_requests", "Requests over HTTP, and operations on so
 ERRORS = Counter("graphql_errors", "Errors sent to clients, by `extensions.code`.", ["code"])
 
 # A series that starts at 1 shows no increase, so the first of these would raise no alert.
-for _code in ("INTERNAL", "SERVICE_UNAVAILABLE", "SEARCH_UNAVAILABLE"):
+for _code in ("INTERNAL", "SERVICE_UNAVAILABLE", "RESULT_UNAVAILABLE", "SEARCH_UNAVAILABLE"):
     ERRORS.labels(_code)
 for _transport in ("websocket", "sse"):
     OPEN_SOCKETS.labels(_transport)

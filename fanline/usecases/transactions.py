@@ -9,6 +9,7 @@ from sqlalchemy import text
 from fanline.base.errors import ServiceUnavailable
 from fanline.model.events import Event, announcement_of, known_event
 from fanline.stores import event_log
+from fanline.stores.postgres.lock_waits import note_commit
 from fanline.stores.postgres.pools import Connection
 from fanline.stores.services import Services
 from fanline.usecases.cache_step import update_cache
@@ -59,6 +60,7 @@ async def transaction(
         if not events and tx.account_id is not None:
             undelivered = await event_log.read_undelivered(connection, tx.account_id)
             events = list(filter(None, map(known_event, undelivered)))
+    note_commit()
 
     with _left_to_workers():
         await update_cache(services, events)

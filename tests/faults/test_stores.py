@@ -73,7 +73,7 @@ async def test_postgres_restarts(crowd, fail):
     assert "the database is away" in api.logs()
     assert postgres.password not in api.logs()
     assert gateway.slowest_seconds < QUICK_SECONDS
-    await crowd.check(allowed_errors={"SERVICE_UNAVAILABLE"})
+    await crowd.check(allowed_errors={"SERVICE_UNAVAILABLE", "RESULT_UNAVAILABLE"})
     assert (await gateway.readiness())[0] == 200
 
 
@@ -104,7 +104,7 @@ async def test_a_frozen_postgres_holds_nobody_for_ever(crowd):
         assert {type(outcome) for outcome in outcomes} == {DatabaseUnavailable}
         await until(all_work, "the recovery")
         await crowd.progress()
-    await crowd.check(allowed_errors={"SERVICE_UNAVAILABLE"})
+    await crowd.check(allowed_errors={"SERVICE_UNAVAILABLE", "RESULT_UNAVAILABLE"})
 
 
 async def test_a_frozen_process_loses_its_locks(crowd):

@@ -37,7 +37,8 @@ class Gateway:
                     return body
                 code = body["errors"][0]["extensions"]["code"]
             self.errors[code] += 1
-            if code not in (NO_CONNECTION, "SERVICE_UNAVAILABLE"):
+            # The crowd's writes are safe to repeat, and it needs their results.
+            if code not in (NO_CONNECTION, "SERVICE_UNAVAILABLE", "RESULT_UNAVAILABLE"):
                 return body
             assert time.monotonic() < deadline, f"Still {code} after {_PATIENCE_SECONDS} s"
             await asyncio.sleep(_RETRY_SECONDS)

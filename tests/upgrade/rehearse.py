@@ -47,7 +47,7 @@ class Answers:
                 code = NO_CONNECTION
             kind = "write" if query.lstrip().startswith("mutation") else "read"
             self.counts[step, "old" if api is self._old_api else "new", kind, code] += 1
-            if code not in (NO_CONNECTION, "SERVICE_UNAVAILABLE", "INTERNAL"):
+            if code not in (NO_CONNECTION, "SERVICE_UNAVAILABLE", "RESULT_UNAVAILABLE", "INTERNAL"):
                 return body
             self._gateway.errors[code] += 1
             assert time.monotonic() < deadline, f"Still {code}"

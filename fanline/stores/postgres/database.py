@@ -73,8 +73,6 @@ class Database:
         finally:
             if is_retry:
                 self._retries.release()
-        if attempt:
-            attempt.has_committed = True
 
     @asynccontextmanager
     async def bulk(self) -> AsyncIterator[AsyncConnection]:

@@ -46,6 +46,17 @@ def repeatable_attempt() -> Attempt | None:
     return None
 
 
+def note_commit() -> None:
+    """The change itself is made. A step that only prepares for it, and can be repeated, is not."""
+    if attempt := repeatable_attempt():
+        attempt.has_committed = True
+
+
+def has_committed() -> bool:
+    attempt = _attempt.get()
+    return attempt is not None and attempt.has_committed
+
+
 def is_retry() -> bool:
     """Whether an earlier attempt has already done what comes before the transaction."""
     attempt = repeatable_attempt()
