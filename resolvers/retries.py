@@ -19,6 +19,7 @@ from graphql import (
 )
 
 from fanline.base.errors import FanlineError, ResultUnavailable, ServiceUnavailable
+from fanline.base.metrics import ERRORS
 from fanline.stores.postgres.lock_waits import has_committed, retrying_locks
 
 log = structlog.get_logger()
@@ -73,6 +74,7 @@ def _raise_if_fault(error: Exception) -> None:
     """Raises ResultUnavailable in place of an outage or a crash. A refusal stands."""
     if not isinstance(error, FanlineError) or error.code == "INTERNAL":
         log.error("a payload failed after its commit", exc_info=error)
+        ERRORS.labels("INTERNAL").inc()  # The alert for bugs goes by this code.
     elif not isinstance(error, ServiceUnavailable):
         return
     raise ResultUnavailable from error
