@@ -28,7 +28,7 @@ from tests.support.receiver import SECRET, receiving
 PEOPLE, LISTENERS = 40, 10
 OUTAGE_SECONDS = (1, 6)
 CALM_SECONDS = (4, 12)
-OUTAGE_CODES = {"SERVICE_UNAVAILABLE", "SEARCH_UNAVAILABLE", NO_CONNECTION}
+OUTAGE_CODES = {"SERVICE_UNAVAILABLE", "SEARCH_UNAVAILABLE", "RESULT_UNAVAILABLE", NO_CONNECTION}
 SEARCH = '{ searchPosts(query: "黒猫", first: 5) { edges { node { id } } } }'
 
 

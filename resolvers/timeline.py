@@ -39,7 +39,7 @@ class _PageShape:
 @strawberry.type
 class TimelineQueries:
     @resolver(
-        "Posts by the viewer and whom the viewer follows, or with a followed tag, newest first. "
+        "The viewer's posts and those of their followed accounts, tags and groups, newest first. "
         "Scroll down with `first` and `after`. `last` and `before` fetch what is just above a "
         "cursor, in the same order, but can skip a post that was slow to commit; "
         "`homeTimelineEvents` never does."

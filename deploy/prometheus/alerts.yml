@@ -74,8 +74,8 @@ groups:
         annotations:
           summary: The {{ $labels.store }} is not answering.
           action: >-
-            Start it again. Either Redis may come back empty. If OpenSearch lost its data, run
-            `fanline reindex`.
+            Start it again. Either Redis may come back empty. If OpenSearch lost its data, the
+            workers index everything again.
 
       - alert: EntriesParked
         expr: max by (consumer) (outbox_parked_entries) > 0

@@ -112,10 +112,12 @@ def replay(
     start = datetime.fromtimestamp(0, UTC) if since is None else _parse_time(since)
 
     async def make_due(services: "Services") -> int:
-        chosen = [each for each in consumers(services.settings) if (each.name == NAME) == webhooks]
+        every = consumers(services.settings)
+        chosen = [each for each in every if (each.name == NAME) == webhooks]
         if not chosen:
             raise CommandFailed("--webhooks needs FANLINE_WEBHOOK_URL.")
-        unparked = await unpark(services.database, start)
+        names = [each.name for each in (every if parked and not webhooks else chosen)]
+        unparked = await unpark(services.database, names, start)
         return unparked if parked else await replay(services, chosen, start)
 
     typer.echo(f"{run_with_services(make_due):,} events are due again.")

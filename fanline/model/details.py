@@ -14,19 +14,14 @@ from sqlalchemy import text
 from fanline.base.ids import REPOST_BIT
 from fanline.stores.cache import keys
 from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
-from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.database import Database, among
 from fanline.stores.services import Services
-
-
-def _among(parameter: str) -> str:
-    # A subquery hides the array's length from the planner, which then keeps one plan for all.
-    return f"ANY(CAST((SELECT CAST(:{parameter} AS bigint[])) AS bigint[]))"
 
 
 def _flag(name: str, table: str, viewer: str, subject: str, ids: str, where: str = "true") -> str:
     return f"""
         SELECT '{name}', {subject}, {viewer}, 0, 0 FROM {table}
-        WHERE {viewer} = {_among("viewers")} AND {subject} = {_among(ids)} AND {where}
+        WHERE {viewer} = {among("viewers")} AND {subject} = {among(ids)} AND {where}
     """
 
 
@@ -49,7 +44,7 @@ _OF_ACCOUNTS = (
                follower_count + (SELECT CAST(coalesce(sum(step), 0) AS bigint)
                                  FROM follower_changes WHERE user_id = id),
                following_count, post_count
-        FROM users WHERE id = {_among("accounts")}""",
+        FROM users WHERE id = {among("accounts")}""",
     _flag("followed", "follows", "follower_id", "followee_id", "accounts"),
     _flag("requested", "follow_requests", "follower_id", "followee_id", "accounts"),
     _flag("quiet", "follows", "follower_id", "followee_id", "accounts", "NOT show_reposts"),

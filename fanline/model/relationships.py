@@ -7,9 +7,9 @@ from sqlalchemy import text
 
 from fanline.stores.cache import keys
 from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
-from fanline.stores.postgres.database import Database
+from fanline.stores.postgres.database import Database, among
 
-_RELATIONSHIPS = text("""
+_RELATIONSHIPS = text(f"""
     SELECT viewer.id, viewer.relationship_version, viewer.filter_version,
         ARRAY(SELECT followee_id FROM follows WHERE follower_id = viewer.id),
         ARRAY(SELECT followee_id FROM follows JOIN users ON users.id = followee_id
@@ -21,7 +21,7 @@ _RELATIONSHIPS = text("""
         ARRAY(SELECT tag_id FROM followed_tags WHERE user_id = viewer.id),
         ARRAY(SELECT group_id FROM group_members WHERE user_id = viewer.id),
         ARRAY(SELECT group_id FROM group_members WHERE user_id = viewer.id AND is_admin)
-    FROM users AS viewer WHERE viewer.id = ANY(:ids)
+    FROM users AS viewer WHERE viewer.id = {among("ids")}
 """)
 
 

@@ -81,7 +81,8 @@ _SET_ASIDE = text("""
 _UNPARK = text("""
     UPDATE batches SET parked_at = NULL, last_error = NULL, attempts = 0, checkpoint = 0,
                        is_replay = true, due_at = clock_timestamp()
-    FROM events WHERE parked_at IS NOT NULL AND position = first_position AND created_at >= :since
+    FROM events WHERE parked_at IS NOT NULL AND position = first_position
+                  AND consumer = ANY(:consumers) AND created_at >= :since
 """)
 _REPLAY = text("""
     WITH wanted AS (
@@ -200,8 +201,8 @@ async def claim_due(database: Database, consumer: str, *, is_replay: bool) -> Cl
     return Claim(database, *rows[0]) if rows else None
 
 
-async def unpark(database: Database, since: datetime) -> int:
-    return await database.run(_UNPARK, since=since)
+async def unpark(database: Database, consumers: list[str], since: datetime) -> int:
+    return await database.run(_UNPARK, consumers=consumers, since=since)
 
 
 async def replay(

@@ -30,6 +30,11 @@ def advisory_key(name: str) -> str:
     return f"hashtext('fanline {name}'), hashtext(current_schema())"
 
 
+def among(parameter: str) -> str:
+    """`ANY` of some ids. Their number is hidden from the planner, which then keeps one plan."""
+    return f"ANY(CAST((SELECT CAST(:{parameter} AS bigint[])) AS bigint[]))"
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         url, size = settings.database_url, settings.database_pool_size
