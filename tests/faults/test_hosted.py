@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 import redis
@@ -21,6 +22,7 @@ from fanline.tools.local.postgres import NOT_DURABLE, PostgresServer
 from fanline.tools.local.privileges import make_server_folder, write_server_file
 from fanline.tools.local.redis import RedisServer
 from tests.support.deployment import redis_command, together, until
+from tests.support.relay import Relay
 from tests.support.servers import temporary_folder
 from tests.support.tools import program
 
@@ -147,28 +149,12 @@ async def test_a_redis_certificate_must_be_for_the_host(folder, certificate):
 async def hiding(server, names):
     """The URL of a relay that renames these fields of INFO."""
     field = re.compile(rb"(?<=\n)(%b):" % "|".join(names).encode())
-    relays = set()
-
-    async def copy(reader, writer):
-        try:
-            while chunk := await reader.read(65_536):
-                writer.write(field.sub(lambda found: b"x" * len(found[1]) + b":", chunk))
-        finally:
-            writer.close()
-
-    async def relay(reader, writer):
-        relays.add(asyncio.current_task())
-        try:
-            target = await asyncio.open_connection(HOST, server.port)
-        except OSError:
-            return writer.close()
-        copies = copy(reader, target[1]), copy(target[0], writer)
-        return await asyncio.gather(*copies, return_exceptions=True)
-
-    async with await asyncio.start_server(relay, HOST, port := free_port()):
-        yield server.url.replace(f":{server.port}", f":{port}")
-        await together(server.kill)
-        await asyncio.gather(*relays)
+    relay = Relay(server.url, partial(field.sub, lambda found: b"x" * len(found[1]) + b":"))
+    await relay.start()
+    try:
+        yield relay.url
+    finally:
+        await relay.stop()
 
 
 @pytest.mark.parametrize("hidden", ["run_id", "master_replid", "run_id master_replid role"])
