@@ -56,6 +56,41 @@ async def test_a_row_of_an_unknown_group_is_never_a_public_post(api, load, rows,
     assert await api.world.sql("SELECT text FROM posts WHERE group_id IS NULL") == [("public",)]
 
 
+async def test_a_reply_to_a_deleted_post_of_a_closed_group_is_never_public(api, load):
+    ann = await api.person("ann")
+    await ann.upsert_group("club", access="CLOSED")
+    await load("posts", POSTS + "1,ann,parent,2024-01-01,,,club\n2,ann,kept,2024-01-02,1,,")
+    await ann.delete(*await ann.feed("group:club"))
+    rows = [
+        "2,ann,kept,2024-01-02,1,,",
+        "3,ann,unplaced,2024-01-03,1,,",
+        "4,ann,below the unplaced,2024-01-04,3,,",
+        "5,ann,below the kept,2024-01-05,2,,",
+        "6,ann,placed,2024-01-06,1,,club",
+    ]
+
+    with pytest.raises(CommandFailed, match=r"(?s)2 bad rows.*may have been in a closed group"):
+        await load("posts", POSTS + "\n".join(rows))
+    await load("posts", POSTS + "\n".join(rows), skip_bad_rows=True)
+
+    stored = await api.world.sql("SELECT text, group_id NOTNULL FROM posts ORDER BY id")
+    assert stored == [("kept", True), ("below the kept", True), ("placed", True)]
+
+
+async def test_a_reply_that_came_before_its_parent_and_missed_its_group_is_reported(api, load):
+    ann = await api.person("ann")
+    await ann.upsert_group("club", access="CLOSED")
+    replies = POSTS + "2,ann,early,2024-01-02,1,,"
+    await load("posts", replies)
+    await load("posts", POSTS + "1,ann,parent,2024-01-01,,,club")
+    [stray] = await ann.feed("public")
+
+    with pytest.raises(CommandFailed, match=f"{stray}.* outside its group"):
+        await load("posts", replies)
+    await ann.delete(stray)
+    assert (await load("posts", replies)).counts["already there"] == 1
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

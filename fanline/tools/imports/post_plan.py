@@ -17,7 +17,7 @@ from fanline.tools.imports.accounts import (
 )
 from fanline.tools.imports.groups import NO_SUCH_GROUP, match_groups
 from fanline.tools.imports.options import BY_EXTERNAL_ID, BY_HANDLE, owner_name
-from fanline.tools.imports.references import existing_posts, fanline_id, gone_post
+from fanline.tools.imports.references import existing_posts, fanline_id, global_post_id, gone_post
 from fanline.tools.imports.workspace import Workspace
 
 # A row without an id is known by its content. No id from a file starts with a space.
@@ -54,9 +54,22 @@ _KNOWN = f"""
     WHERE coalesce(earlier.post_id, own.id, live.post_id) IS NOT NULL
 """
 _STORED_PARENTS = existing_posts("""
-    SELECT reply_to FROM staged WHERE EXISTS (SELECT FROM groups) EXCEPT SELECT old_id FROM staged
+    SELECT reply_to FROM staged WHERE EXISTS (SELECT FROM groups)
+    EXCEPT SELECT old_id FROM staged WHERE NOT EXISTS (SELECT FROM known WHERE line = staged.line)
 """)
-# A reply is in its parent's group. No `group_id` means a group that does not exist.
+# Nothing remembers a deleted post's group, so a reply to one has to name it, as an export does.
+_UNPLACED = f"""
+    SELECT line, old_id, NULL, NULL FROM staged
+    WHERE EXISTS (SELECT FROM groups WHERE is_closed)
+      AND reply_to IS NOT NULL AND group_key IS NULL AND ({fanline_id("old_id")}) IS NULL
+      AND NOT EXISTS (SELECT FROM known JOIN posts USING (id) WHERE known.line = staged.line)
+      AND NOT EXISTS (SELECT FROM staged AS parent WHERE parent.old_id = staged.reply_to)
+      AND NOT EXISTS (SELECT FROM parents WHERE parents.old_id = staged.reply_to)
+      AND (({fanline_id("reply_to")}) IS NOT NULL
+           OR EXISTS (SELECT FROM imported_posts WHERE (source, old_id) = (:source, reply_to)))
+"""
+# A reply is in its parent's group. No `group_id` means a group that does not exist, and no
+# `group_key` one that cannot be told.
 _GROUPED = f"""
     WITH RECURSIVE parents AS (
         SELECT old_id, group_id FROM ({_STORED_PARENTS}) AS parent JOIN posts ON id = post_id
@@ -69,6 +82,7 @@ _GROUPED = f"""
         UNION
         SELECT line, staged.old_id, key, CASE WHEN deleted_at IS NULL THEN id END
         FROM staged JOIN parents ON parents.old_id = reply_to JOIN groups ON id = group_id
+        UNION {_UNPLACED}
         UNION
         SELECT reply.line, reply.old_id, grouped.group_key, group_id FROM grouped,
             LATERAL (SELECT line, old_id FROM staged WHERE reply_to = grouped.old_id OFFSET 0) reply
@@ -242,6 +256,14 @@ async def _place_in_groups(work: Workspace, source: str) -> None:
     await work.derive("grouped", _GROUPED, source=source)
     is_new = "NOT EXISTS (SELECT FROM known WHERE known.line = row.line)"
     await work.skip(
+        "leads to a deleted post, which may have been in a closed group; "
+        "name the group, or leave out the parent to make this a public post",
+        f"""incoming AS row USING grouped
+            WHERE grouped.line = row.line AND group_key IS NULL AND {is_new}""",
+        value="reply_to",
+        is_bad=True,
+    )
+    await work.skip(
         NO_SUCH_GROUP,
         f"""incoming AS row USING grouped
             WHERE grouped.line = row.line AND group_id IS NULL AND {is_new}""",
@@ -253,6 +275,13 @@ async def _place_in_groups(work: Workspace, source: str) -> None:
         f"""incoming AS row USING staged LEFT JOIN grouped USING (line) WHERE staged.line = row.line
             AND staged.group_key <> coalesce(grouped.group_key, '') AND {is_new}""",
         value="staged.group_key",
+        is_bad=True,
+    )
+    await work.skip(
+        "is this row's post, which was imported outside its group and cannot move; delete it",
+        """incoming AS row USING grouped JOIN known USING (line) JOIN posts USING (id)
+           WHERE grouped.line = row.line AND grouped.group_id <> coalesce(posts.group_id, 0)""",
+        value=global_post_id("posts.id"),
         is_bad=True,
     )
 
