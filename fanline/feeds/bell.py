@@ -17,7 +17,21 @@ MAX_UNREAD = 100
 ACTORS_SHOWN = 3
 _MAX_BATCH = 1000
 
-# Hidden actors are skipped here, however many there are, and the rest are judged as usual.
+# A group decides who reads its posts, and the author who reads the rest. A gathered notification
+# has no sole actor, and is about the viewer's own post.
+_POST_IS_IN_REACH = """coalesce(
+    (SELECT deleted_at ISNULL AND (NOT is_closed OR EXISTS (
+                SELECT FROM group_members WHERE (user_id, group_id) = (:viewer, groups.id)))
+     FROM group_posts JOIN groups ON groups.id = group_id
+     WHERE author_id = coalesce(nullif(sole_actor_id, 0), :viewer)
+       AND group_posts.post_id = notifications.post_id),
+    (SELECT NOT is_protected OR EXISTS (
+                SELECT FROM follows WHERE (follower_id, followee_id) = (:viewer, users.id))
+     FROM users WHERE users.id = sole_actor_id),
+    true
+)"""
+# Hidden actors and posts out of reach are skipped here, however many there are, and the rest are
+# judged as usual.
 _NEWEST = text(f"""
     SELECT id, kind, post_id, seq, actor_count, actor_ids, newest_seq, newest_at,
            newest_seq > read_seq AS is_unread
@@ -35,7 +49,7 @@ _NEWEST = text(f"""
             ) AS cause
         ) AS shown (actor_ids, newest_seq, newest_at)
         WHERE user_id = :viewer AND seq < :after AND seq > floor AND kind = ANY(:kinds)
-          AND actor_ids NOTNULL
+          AND (post_id = 0 OR {_POST_IS_IN_REACH}) AND actor_ids NOTNULL
         ORDER BY seq DESC LIMIT :limit
     ) AS found ORDER BY seq DESC
 """)

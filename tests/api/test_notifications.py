@@ -134,6 +134,31 @@ async def test_the_badge_counts_to_a_hundred_past_any_hidden_ones(api):
     assert len(await ann.bell(50)) == 102
 
 
+async def test_mentions_that_cannot_be_read_are_not_fetched_to_count_the_badge(api):
+    ann, bob = await api.people("ann", "bob")
+    await bob.protect()
+    await bob.upsert_group("club", access="CLOSED")
+    await bob.upsert_group("park")
+    in_the_open = await bob.post("@ann", groupKey="park")
+    costs = []
+    for count in (1, 10):
+        for _ in range(count):
+            await bob.post("@ann")
+            await bob.post("@ann", groupKey="club")
+        await api.settle()
+        await api.world.cache_redis.flushall()
+        async with api.work() as work:
+            assert await ann.bell() == [("MENTION", in_the_open, ["bob"], True)]
+        costs.append(work["rows"])
+    assert costs[0] == costs[1]
+
+    await bob.set_role("club", ann)
+    assert len(await ann.bell()) == 12
+    await ann.follow(bob)
+    await bob.approve(ann)
+    assert [kind for kind, *_ in await ann.bell()].count("MENTION") == 23
+
+
 async def test_they_expire_and_are_erased_with_either_account(api):
     ann, bob, cy = await api.people("ann", "bob", "cy")
     post, services, sql = await ann.post("p"), api.world.services, api.world.sql

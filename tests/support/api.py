@@ -11,6 +11,7 @@
 """
 
 import json
+from collections import Counter
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
@@ -42,15 +43,19 @@ _ADD_POSTS = """
     INSERT INTO post_index SELECT author_id, id, reply_to_id IS NOT NULL FROM post
 """
 
-# Only the test's own task, and those it starts, see this: background polling is not counted.
+# Only the test's own task, and those it starts, see these: background polling is not counted.
 _statements = ContextVar("statements", default=None)
+_work = ContextVar("work", default=None)
 
 
 def _noting(method):
-    def noted(connection, statement, /, **parameters):
+    async def noted(connection, statement, /, **parameters):
         if (statements := _statements.get()) is not None:
             statements.append(statement.text)
-        return method(connection, statement, **parameters)
+        result = await method(connection, statement, **parameters)
+        if (work := _work.get()) is not None:
+            work["rows"] += result if isinstance(result, int) else len(result)
+        return result
 
     return noted
 
@@ -114,6 +119,20 @@ class Api:
             yield statements
         finally:
             _statements.reset(reset)
+
+    @asynccontextmanager
+    async def work(self):
+        """Gives a count of the rows fetched or changed inside the block, and the cache's writes."""
+        work, before = Counter(), await self._cache_writes()
+        reset = _work.set(work)
+        try:
+            yield work
+        finally:
+            _work.reset(reset)
+        work["cache writes"] = await self._cache_writes() - before
+
+    async def _cache_writes(self):
+        return (await self.world.cache_redis.info("persistence"))["rdb_changes_since_last_save"]
 
     async def add_old_posts(self, author, count=1, *, age=timedelta(hours=1), reply_to=None):
         """Fills timelines behind the API's back, with no counts or threads. Oldest id first."""
