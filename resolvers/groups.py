@@ -57,6 +57,10 @@ async def _manager(context: Context) -> int | None:
     return actor_id
 
 
+def _is_admin(role: GroupRole | None) -> bool | None:
+    return None if role is None else role is GroupRole.ADMIN
+
+
 async def _member(context: Context, action: Action) -> int:
     viewer_id = context.require_viewer()
     await context.spend(action)
@@ -123,7 +127,7 @@ class GroupMutations:
 
     @resolver(
         "Leaves a group, if the viewer is in it. Their posts stay. "
-        "FORBIDDEN for the last admin of a group that has other members."
+        "FORBIDDEN for the last admin of a group that is closed or has other members."
     )
     @needs(Scope.RELATE)
     async def leave_group(self, info: Info, key: Key) -> GroupPayload:
@@ -143,12 +147,20 @@ class GroupMutations:
         role: Annotated[
             GroupRole | None, strawberry.argument(description="Null, or left out, removes them.")
         ] = None,
+        if_role: Annotated[
+            strawberry.Maybe[GroupRole | None],
+            strawberry.argument(
+                description="The role that they have now, or null for none. "
+                "If they have neither this nor `role`, the answer is CONFLICT."
+            ),
+        ] = None,
     ) -> GroupPayload:
         group_id = await memberships.set_role(
             info.context.services,
             await _manager(info.context),
             key,
             user_id_from(user_id),
-            is_admin=None if role is None else role is GroupRole.ADMIN,
+            is_admin=_is_admin(role),
+            only_from=[_is_admin(if_role.value)] if if_role else memberships.ANY_ROLE,
         )
         return await _payload(info, group_id)

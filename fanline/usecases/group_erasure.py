@@ -21,6 +21,21 @@ _SOME_POSTS = text(f"""
     ORDER BY is_reply DESC, post_id DESC LIMIT {_BATCH}
 """)
 _ONE_GROUP = text("SELECT group_id FROM group_members WHERE user_id = :member LIMIT 1")
+_LOCK_GROUP = text("SELECT FROM groups WHERE id = :group FOR UPDATE")
+_LIVING = """
+    SELECT user_id FROM group_members JOIN users ON id = user_id
+    WHERE group_id = :group AND deleted_at IS NULL
+"""
+_HEIR = text(f"""
+    SELECT coalesce(({_LIVING} AND NOT is_suspended ORDER BY seq LIMIT 1),
+                    ({_LIVING} ORDER BY seq LIMIT 1))
+    FROM group_members JOIN groups ON id = group_id
+    WHERE (user_id, group_id) = (:member, :group) AND is_admin AND deleted_at IS NULL
+      AND NOT EXISTS ({_LIVING} AND is_admin)
+""")
+_PROMOTE = text(
+    "UPDATE group_members SET is_admin = true WHERE (user_id, group_id) = (:heir, :group)"
+)
 _ERASE_MEMBERSHIP = text("""
     WITH erased AS (
         DELETE FROM group_members WHERE (user_id, group_id) = (:member, :group) RETURNING group_id
@@ -48,7 +63,24 @@ async def erase_some_group_posts(tx: Transaction, deleted_group_id: int) -> bool
 
 async def erase_a_membership(tx: Transaction, deleted_account_id: int) -> bool:
     """One at a time, so that no group is held while another is waited for."""
-    if group_id := await tx.value(_ONE_GROUP, member=deleted_account_id):
+    group_id = await tx.value(_ONE_GROUP, member=deleted_account_id)
+    if group_id and await _hand_over(tx, deleted_account_id, group_id):
         await tx.run(_ERASE_MEMBERSHIP, member=deleted_account_id, group=group_id)
         tx.emit(GroupChanged(deleted_account_id, group_id))
     return bool(group_id)
+
+
+async def _hand_over(tx: Transaction, member_id: int, group_id: int) -> bool:
+    """The oldest member succeeds a last admin. False if another try is needed.
+
+    An account is locked before its group, so the heir is found first and confirmed afterwards.
+    """
+    if heir_id := await tx.value(_HEIR, member=member_id, group=group_id):
+        await lock_accounts(tx, [heir_id])
+    await tx.run(_LOCK_GROUP, group=group_id)
+    if heir_id != await tx.value(_HEIR, member=member_id, group=group_id):
+        return False
+    if heir_id:
+        await tx.run(_PROMOTE, heir=heir_id, group=group_id)
+        await bump_versions(tx, member_id, [heir_id])
+    return True

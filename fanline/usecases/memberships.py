@@ -1,8 +1,10 @@
 """Joining, leaving and roles. Each sets a state, and returns the group's id."""
 
+from collections.abc import Collection
+
 from sqlalchemy import text
 
-from fanline.base.errors import Forbidden, NotFound
+from fanline.base.errors import Conflict, Forbidden, NotFound
 from fanline.model.groups import check_group_key
 from fanline.stores.services import Services
 from fanline.usecases.groups import (
@@ -34,6 +36,9 @@ _OTHER = """
     AND (SELECT deleted_at IS NULL FROM users WHERE id = user_id) ORDER BY seq LIMIT 1
 """
 _OTHERS = text(f"SELECT ({_OTHER.format(which='is_admin')}), ({_OTHER.format(which='true')})")
+_ROLES = {None: "not in", False: "a member of", True: "an admin of"}
+
+ANY_ROLE = tuple(_ROLES)
 
 
 async def join_group(services: Services, viewer_id: int, key: str) -> int:
@@ -63,9 +68,18 @@ async def leave_group(services: Services, viewer_id: int, key: str) -> int | Non
 
 
 async def set_role(
-    services: Services, actor_id: int | None, key: str, member_id: int, *, is_admin: bool | None
+    services: Services,
+    actor_id: int | None,
+    key: str,
+    member_id: int,
+    *,
+    is_admin: bool | None,
+    only_from: Collection[bool | None] = ANY_ROLE,
 ) -> int:
-    """With no actor, this is the service key. With None for `is_admin`, the member is removed."""
+    """With no actor, this is the service key. With None for `is_admin`, the member is removed.
+
+    `only_from` has the values of `is_admin` that may be replaced.
+    """
     check_group_key(key)
     async with transaction(services, member_id) as tx:
         if actor_id is None:
@@ -78,6 +92,8 @@ async def set_role(
         was_admin, is_blocked = standing
         if was_admin == is_admin:
             return group.id
+        if was_admin not in only_from:
+            raise Conflict(f"This account is {_ROLES[was_admin]} the group.")
         if was_admin and actor_id == member_id:
             await _keep_an_admin(tx, group, member_id, stays=is_admin is not None)
         if is_admin is None:
@@ -95,7 +111,9 @@ async def set_role(
 
 
 async def _keep_an_admin(tx: Transaction, group: FoundGroup, admin_id: int, *, stays: bool) -> None:
-    """Refuses to let an admin step down if members would be left without one."""
+    """Refuses to let an admin step down if members or a closed group would be left without one."""
     has_admin, has_others = await tx.first(_OTHERS, group=group.id, member=admin_id)
     if not has_admin and (has_others or stays):
         raise Forbidden("You are the group's last admin. Make another member an admin first.")
+    if not has_admin and group.is_closed:
+        raise Forbidden("Nobody could join this closed group after you. Delete it instead.")

@@ -1,11 +1,15 @@
 import asyncio
 
-from fanline.base.ids import parse_user_id
 from tests.api.test_erasure import SECRET, stores_holding
 from tests.support.people import Refused, nodes, refusal
 
 LARGEST = """query ($after: String) {
   groups(first: 2, after: $after) { edges { node { key } } pageInfo { endCursor } } }"""
+ADD_MEMBERS = """
+    WITH added AS (
+        INSERT INTO users (handle) SELECT CAST(:key AS text) || generate_series(1, :size)
+        RETURNING id
+    ) INSERT INTO group_members SELECT added.id, groups.id FROM added, groups WHERE key = :key"""
 
 
 async def test_joining_brings_the_history_home_and_leaving_takes_it_away(api):
@@ -56,6 +60,53 @@ async def test_only_admins_run_a_group_and_the_last_one_stays(api):
     assert (await refusal(api.service.upsert_group("park", access="OPEN"))).field == "access"
 
 
+async def test_a_change_of_role_can_name_the_role_that_it_starts_from(api):
+    ann, bob = await api.people("ann", "bob")
+    await ann.upsert_group("club", access="CLOSED")
+
+    assert (await refusal(ann.set_role("club", bob, "ADMIN", "ifRole: MEMBER"))).code == "CONFLICT"
+    assert await bob.read_group("club") is None
+    await ann.set_role("club", bob, "MEMBER", "ifRole: null")
+    for _ in range(2):
+        await ann.set_role("club", bob, "ADMIN", "ifRole: MEMBER")
+    assert (await refusal(ann.set_role("club", bob, "MEMBER", "ifRole: null"))).code == "CONFLICT"
+    assert await bob.read_group("club", "viewerRole") == {"viewerRole": "ADMIN"}
+
+
+async def test_nobody_strands_a_closed_group_by_leaving_it(api):
+    ann = await api.person("ann")
+    await ann.upsert_group("park")
+    await ann.upsert_group("club", access="CLOSED")
+    await api.service.upsert_group("course", access="CLOSED")
+    await api.service.set_role("course", ann)
+
+    for attempt in (ann.leave("club"), ann.set_role("club", ann, None)):
+        assert "Delete it instead" in (await refusal(attempt)).message
+    for key in ("park", "course"):
+        await ann.leave(key)
+        assert await api.service.read_group(key, "memberCount") == {"memberCount": 0}
+
+
+async def test_the_oldest_member_succeeds_a_last_admin_whose_account_is_deleted(api):
+    ann, gone, banned, bob, cy = everyone = await api.people("ann", "gone", "banned", "bob", "cy")
+    admins = {"alone": [ann], "shared": [ann, cy], "both": [ann, gone], "unrun": []}
+    for key in admins:
+        await api.service.upsert_group(key)
+        for person in everyone:
+            await api.service.set_role(key, person, "ADMIN" if person in admins[key] else "MEMBER")
+    await api.service.suspend(banned)
+    assert await bob.read_group("alone", "viewerRole") == {"viewerRole": "MEMBER"}
+
+    await ann.delete_account()
+    await gone.delete_account()
+    await api.settle()
+
+    for key, heirs in {"alone": [bob], "shared": [cy], "both": [bob], "unrun": []}.items():
+        group = await bob.read_group(key, "members(role: ADMIN) { edges { node { id } } }")
+        assert nodes(group["members"]) == [each.id for each in heirs], key
+    assert await bob.read_group("alone", "viewerRole") == {"viewerRole": "ADMIN"}
+
+
 async def test_settings_limit_who_makes_groups_and_how_many_one_joins(start_api):
     api = await start_api(user_groups=False, group_cap=1)
     ann = await api.person("ann")
@@ -97,25 +148,23 @@ async def test_a_post_that_races_a_removal_is_refused_or_came_before_it(api):
 
 async def test_posting_and_deleting_cost_the_same_in_a_large_group(api):
     ann = await api.person("ann")
-    work = []
-    for key, size in (("first", 10), ("small", 10), ("large", 2000)):
+    costs = []
+    for key, size in (("first", 10), ("small", 10), ("large", 1000)):
         await ann.upsert_group(key)
-        await api.world.sql(
-            """INSERT INTO group_members SELECT CAST(:ann AS bigint) + number, id
-               FROM groups, generate_series(1, :size) AS number WHERE key = :key""",
-            ann=parse_user_id(ann.id) + 10**9,
-            size=size,
-            key=key,
-        )
-        with api.sql() as statements:
-            await ann.post("hello", groupKey=key)
-            await ann.on_group("deleteGroup", key)
-        [(members,)] = await api.world.sql("SELECT count(*) FROM group_members")
-        assert members > size, "They are a worker's to erase"
-        work.append(statements)
+        await api.world.sql(ADD_MEMBERS, size=size, key=key)
         await api.settle()
+        async with api.work() as posting:
+            await ann.post("hello", groupKey=key)
+            await api.settle()
+        async with api.work() as deleting:
+            await ann.on_group("deleteGroup", key)
+        async with api.work() as erasing:
+            await api.settle()
+        assert erasing["rows"] > size, "A worker's work is counted"
+        assert posting["cache writes"]
+        costs.append((posting, deleting))
 
-    assert work[1] == work[2]
+    assert costs[1] == costs[2]
 
 
 async def test_deleting_a_group_hides_it_at_once_and_erases_it_later(api):

@@ -129,8 +129,9 @@ class Client:
         query = f"mutation ($key: String!) {{ {mutation}(key: $key) {{ {fields} }} }}"
         return await self.get(query, key=key)
 
-    async def set_role(self, key, person, role="MEMBER"):
-        await self.on_user("setGroupRole", person, arguments=f'key: "{key}" role: {role or "null"}')
+    async def set_role(self, key, person, role="MEMBER", more=""):
+        arguments = f'key: "{key}" role: {role or "null"} {more}'
+        await self.on_user("setGroupRole", person, arguments=arguments)
 
     async def read_group(self, key, fields="id"):
         return await self.get(
