@@ -1,7 +1,7 @@
 """Walks the schema for every way to a Post or a Group, so that a new field is covered too."""
 
 import json
-from itertools import product
+from itertools import count, product
 
 from graphql import (
     Undefined,
@@ -13,23 +13,37 @@ from graphql import (
     is_non_null_type,
 )
 
+from fanline.feeds.live.hub import open_hub
+from fanline.resolvers.context import ApiProcess
 from fanline.resolvers.root import build_schema
 from fanline.settings import Settings
-from tests.api.test_scopes import FOR_EVERY_TOKEN
+from tests.live.conftest import serving
+from tests.live.sockets import Socket
 from tests.search.searching import index
 
 SCHEMA = build_schema(Settings())._schema
+QUERY, MUTATION, SUBSCRIPTION = SCHEMA.query_type, SCHEMA.mutation_type, SCHEMA.subscription_type
 SECRET = "xyzzy"
-# Each is asked for last or not at all, since it would end the outsider's token.
-ENDINGS = {"deleteAccount", "changePassword", *FOR_EVERY_TOKEN} - {"markRead"}
+MUST_FIND = "The walk must find what is there"
+# These would end the outsider's token, or need none.
+ENDINGS = {"deleteAccount", "changePassword", "signUp", "signIn", "signOut"}
+REFUSALS = {
+    QUERY: {"FORBIDDEN", "UNAUTHENTICATED"},
+    MUTATION: {"FORBIDDEN", "NOT_FOUND", "CONFLICT", "BAD_USER_INPUT", "INVALID_CURSOR"},
+}
+UNLIMITED = {"max_depth": 100, "max_cost": 10**12} | dict.fromkeys(
+    ("max_aliases", "max_selections", "max_tokens", "max_body_bytes"), 10**6
+)
 
 
 class Walk:
-    """Gives a document for each field of each type that a root field leads to."""
+    """Selects each field of each type that a root field leads to."""
 
     def __init__(self, values):
         self.values = values
         """By argument name, what to try. An argument that is needed and not here fails the test."""
+        self.aliases = (f"a{number}" for number in count())
+        """So that any of the selections can share a document."""
 
     def calls(self, name, field):
         choices = [self.arguments(key, each) for key, each in field.args.items()]
@@ -84,12 +98,16 @@ class Walk:
                 if inner.name.endswith(("Connection", "Edge")):
                     below.append(self.down_to_nodes(inner))
                 yield from (
-                    f"{call} {{ {each} }}" for call in self.calls(name, field) for each in below
+                    f"{next(self.aliases)}: {call} {{ {each} }}"
+                    for call in self.calls(name, field)
+                    for each in below
                 )
 
     def leaves(self, kind):
         return "__typename " + " ".join(
-            name for name, field in kind.fields.items() if is_leaf_type(get_named_type(field.type))
+            f"{kind}_{name}: {name}"
+            for name, field in kind.fields.items()
+            if is_leaf_type(get_named_type(field.type))
         )
 
     def down_to_nodes(self, kind):
@@ -100,13 +118,12 @@ class Walk:
             else self.leaves(kind)
         )
 
-    def documents(self, root, *, deep):
+    def roots(self, root):
+        """Each way to call each root field, with all that can be selected below it."""
         for name, field in root.fields.items():
-            kind = get_named_type(field.type)
             if name not in ENDINGS:
-                below = list(self.selections(kind, set())) if deep else ["__typename"]
-                for call in self.calls(name, field):
-                    yield name, [f"{call} {{ {each} }}" for each in below]
+                below = " ".join(self.selections(get_named_type(field.type), set()))
+                yield from ((name, call, below) for call in self.calls(name, field))
 
 
 async def build_a_club(site):
@@ -147,57 +164,144 @@ async def build_a_club(site):
     return admin, outsider, inside, outside
 
 
-async def leaks(site, token, walk):
-    """The root fields under which the secret, or the member known only inside, shows."""
+def tells(answer):
+    """Whether the secret shows, or the member who is known only inside."""
+    # The viewer's own choice of tag is no leak.
+    text = json.dumps(answer).replace(f'followedTags": ["{SECRET}"]', "")
+    return SECRET in text or "insider" in text or '"club"' in text
+
+
+def joined(inside, outside):
+    return {name: inside.get(name, []) + outside.get(name, []) for name in inside | outside}
+
+
+async def leaks(site, token, walk, root, names=None):
+    """The fields of Query or Mutation that tell."""
     found = set()
-    for name, selections in walk.documents(SCHEMA.query_type, deep=True):
-        for selection in selections:
-            body = await site.send(f"{{ {selection} }}", {}, token)
-            codes = {error["extensions"]["code"] for error in body.get("errors", ())}
-            assert codes <= {"FORBIDDEN", "UNAUTHENTICATED"}, (selection, body)
-            # The viewer's own choice of tag is no leak.
-            text = json.dumps(body).replace(f'"followedTags": ["{SECRET}"]', "")
-            if SECRET in text or "insider" in text or '"club"' in text:
+    for name, call, selection in walk.roots(root):
+        if names is None or name in names:
+            body = await site.send(f"{root.name.lower()} {{ {call} {{ {selection} }} }}", {}, token)
+            errors = body.get("errors", ())
+            # An error further down could blank what is beside it.
+            assert all(len(error.get("path", ())) == 1 for error in errors), (call, errors)
+            assert {error["extensions"]["code"] for error in errors} <= REFUSALS[root], errors
+            if tells(body):
                 found.add(name)
-                break
     return found
 
 
 async def test_no_query_leads_an_outsider_into_a_closed_group(start_search):
-    site = await start_search(trends_cache_seconds=0, max_cost=10**12, max_depth=100)
+    site = await start_search(trends_cache_seconds=0, **UNLIMITED)
     admin, outsider, inside, outside = await build_a_club(site)
-    values = {name: inside.get(name, []) + outside.get(name, []) for name in inside | outside}
-    walk = Walk(values | {"externalId": ["admin"]})
+    walk = Walk(joined(inside, outside) | {"externalId": ["admin"]})
     reaches = {"node", "viewer", "homeTimeline", "timeline", "searchPosts", "group"}
-    assert await leaks(site, outsider.token, walk) == reaches, "The walk must find what is there"
+    assert await leaks(site, outsider.token, walk, QUERY) == reaches, MUST_FIND
 
     await admin.set_role("club", outsider, None)
 
-    assert await leaks(site, outsider.token, walk) == set()
+    assert await leaks(site, outsider.token, walk, QUERY) == set()
+
+
+async def harmless_arguments(admin, outsider):
+    """For mutations, and aimed at nothing inside."""
+    edges = (await outsider.page())["edges"][:1] + (await outsider.walk("notifications"))[:1]
+    return {name: ["x"] for name in ("text", "reason", "tag", "name", "externalId")} | {
+        "userId": [admin.id],
+        "listId": ["l1"],
+        "hidden": [True],
+        "suspended": [False],
+        "cursor": [edge["cursor"] for edge in edges],
+    }
+
+
+async def test_no_mutations_answer_leads_an_outsider_into_a_closed_group(start_search):
+    site = await start_search(**UNLIMITED)
+    admin, outsider, inside, outside = await build_a_club(site)
+    _, quote, *_, listed = outside["id"]
+    aimed = {name: [inside["id"][1], quote] for name in ("postId", "replyToId", "quoteOfId")}
+    aimed |= {"key": ["club"], "feed": ["home", "group:club"], "listId": [listed]}
+    walk = Walk(await harmless_arguments(admin, outsider) | aimed | {"tag": [SECRET]})
+    some = {"like", "followTag", "joinGroup"}
+    assert await leaks(site, outsider.token, walk, MUTATION, some) == some, MUST_FIND
+
+    await admin.set_role("club", outsider, None)
+
+    assert await leaks(site, outsider.token, walk, MUTATION) == set()
+
+
+async def first_frames(socket, name, last_watched, act):
+    """Those that a stream starts with and, for the bell, up to an arrival."""
+    while (frame := await socket.receive())["type"] == "next":
+        yield frame
+        assert "errors" not in frame["payload"], frame
+        value = frame["payload"]["data"][name]
+        if name == "notificationUpdates":
+            if any(isinstance(part, dict) for part in value.values()):
+                return
+            await act()
+        elif "CaughtUp" in value.values() or value.get("Post_id") == last_watched:
+            return
+    assert frame["payload"][0]["extensions"]["code"] == "NOT_FOUND", frame
+
+
+async def test_no_stream_leads_an_outsider_into_a_closed_group(start_search):
+    site = await start_search(**UNLIMITED)
+    admin, outsider, inside, outside = await build_a_club(site)
+    first, quote = inside["id"][0], outside["id"][1]
+    watched = [*inside["id"][:3], quote]
+    feeds = joined(inside, outside)["feed"]
+
+    async def act():
+        await admin.quote(first, "@outsider")
+        await admin.post(f"#{SECRET} @outsider", groupKey="club")
+        await admin.reply(first, f"{SECRET} @outsider")
+        await site.settle()
+
+    async def telling(url):
+        pages = {feed: await outsider.feed_page(feed) for feed in feeds}
+        await act()
+        documents = {}
+        for feed, page in pages.items():
+            since = [page["liveCursor"]] if page else []
+            walk = Walk({"feed": [feed], "since": since, "postIds": watched})
+            for name, call, selection in walk.roots(SUBSCRIPTION):
+                if feed == "home" or "feed:" in call:
+                    documents[f"subscription {{ {call} {{ {selection} }} }}"] = name
+        found = set()
+        for document, name in documents.items():
+            socket = await Socket.open(url, outsider.token, max_size=None)
+            async with socket.connection:
+                await socket.start(document)
+                frames = first_frames(socket, name, watched[-1], act)
+                found |= {name async for frame in frames if tells(frame)}
+        return found
+
+    services = site.world.services
+    async with open_hub(services) as hub, serving(ApiProcess(services, hub)) as (_, port):
+        url, streams = f"ws://127.0.0.1:{port}/graphql", set(SUBSCRIPTION.fields)
+        assert await telling(url) == streams, MUST_FIND
+
+        await admin.set_role("club", outsider, None)
+
+        assert await telling(url) == set()
 
 
 async def test_no_mutation_tells_a_closed_group_from_one_that_is_not_there(site):
     admin, outsider, inside, _ = await build_a_club(site)
-    cursor = (await outsider.page())["edges"][0]["cursor"]
+    others = await harmless_arguments(admin, outsider)
     await admin.set_role("club", outsider, None)
-    others = {"userId": [admin.id], "text": ["x"], "reason": ["x"], "hidden": [True], "tag": ["x"]}
-    others |= {
-        "name": ["x"],
-        "listId": ["l1"],
-        "externalId": ["x"],
-        "suspended": [False],
-        "cursor": [cursor],
-    }
 
     async def answers(post, key):
         aimed = {name: [post] for name in ("postId", "replyToId", "quoteOfId")}
         aimed |= {"key": [key], "groupKey": [key], "feed": [f"group:{key}", f"conversation:{post}"]}
         return [
             (name, [(error["message"], error["extensions"]) for error in body.get("errors", ())])
-            for name, [call] in Walk(others | aimed).documents(SCHEMA.mutation_type, deep=False)
+            for name, call, _ in Walk(others | aimed).roots(MUTATION)
             # Keys are unique, so trying to take one has to say that it is taken.
             if (post in call or key in call) and name != "upsertGroup"
-            for body in [await site.send(f"mutation {{ {call} }}", {}, outsider.token)]
+            for body in [
+                await site.send(f"mutation {{ {call} {{ __typename }} }}", {}, outsider.token)
+            ]
         ]
 
     missing = await answers("p0000000000000000002", "nowhere")
