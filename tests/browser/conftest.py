@@ -5,11 +5,12 @@ import secrets
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import httpx
 import pytest
 from filelock import FileLock
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import Error, async_playwright, expect
 
 from fanline.tools.local.redis import CACHE_CONFIG, RedisServer
 from tests.browser.pages import CLIENT, PASSWORD, TIMELINE_CAP, Site, until_connection
@@ -75,11 +76,9 @@ async def site(settings):
             yield site
 
 
-@pytest.fixture
-async def visit(browser, site):
-    """Opens a page as a person or a visitor. A crash, a breach of the content policy or a request
-    to another origin fails the test."""
-    contexts, problems = [], []
+def watch(context, site, problems):
+    """Notes crashes, breaches of the content policy, requests to another origin, and documents
+    that are past the server's default limits."""
 
     def check_request(request):
         if not request.url.startswith((site.server.url, "data:")):
@@ -88,6 +87,30 @@ async def visit(browser, site):
     def check_message(message):
         if "Content Security Policy" in message.text:
             problems.append(message.text)
+
+    def check_answer(answer):
+        if "QUERY_TOO_COMPLEX" in answer:
+            problems.append(answer)
+
+    async def check_response(response):
+        if response.url.endswith("/graphql") and not response.ok:
+            with suppress(Error):  # The page may have gone.
+                check_answer(await response.text())
+
+    def check_socket(socket):
+        socket.on("framereceived", check_answer)
+
+    context.on("request", check_request)
+    context.on("response", check_response)
+    context.on("page", lambda page: page.on("websocket", check_socket))
+    context.on("console", check_message)
+    context.on("weberror", lambda failure: problems.append(failure.error.stack))
+
+
+@pytest.fixture
+async def visit(browser, site):
+    """Opens a page as a person or a visitor. Whatever `watch` notes fails the test."""
+    contexts, problems = [], []
 
     async def visit(person=None, path="/", *, has_clock=False, **options):
         # Without a GPU, animations would take the processors from everything else.
@@ -100,9 +123,7 @@ async def visit(browser, site):
         context = await browser.new_context(**options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
-        context.on("request", check_request)
-        context.on("console", check_message)
-        context.on("weberror", lambda failure: problems.append(failure.error.stack))
+        watch(context, site, problems)
         if has_clock:  # One that runs as usual, but that the test can put forward.
             await context.clock.install()
         page = await context.new_page()

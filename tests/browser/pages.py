@@ -2,11 +2,12 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import expect
 
-from tests.support.people import Client, Person
+from tests.support.people import Client, Person, Refused
 from tests.support.world import SERVICE_KEY
 
 CLIENT = Path(__file__).parents[2] / "frontend_demo"
@@ -46,8 +47,9 @@ class Site:
         query = "query ($q: String!) { searchPosts(query: $q, first: 100) { edges { cursor } } }"
         async with asyncio.timeout(60):
             while True:
-                if len((await Client(self).get(query, q=words))["edges"]) >= count:
-                    return
+                with suppress(Refused):  # An OpenSearch that has just started can be too slow.
+                    if len((await Client(self).get(query, q=words))["edges"]) >= count:
+                        return
                 await asyncio.sleep(0.1)
 
 

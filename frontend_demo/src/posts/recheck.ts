@@ -1,5 +1,5 @@
 // No stream says that a post in a search or on a profile was edited, or has left the viewer's reach.
-// So the posts in the window are read again every few seconds, in one request.
+// So the posts in the window are read again every few seconds.
 import { type ApolloClient, gql } from "@apollo/client";
 import { useApolloClient } from "@apollo/client/react";
 import { print } from "graphql";
@@ -9,7 +9,8 @@ import { PostOrRepostFragmentDoc } from "../generated/graphql";
 import { wishes } from "./reactions";
 
 // Always this many, so that the server compiles one document. Spare ones are skipped.
-const SLOTS = Array.from({ length: 16 }, (_, slot) => `p${slot}`);
+// Twice as many would pass its default limit on the selections in a document.
+const SLOTS = Array.from({ length: 8 }, (_, slot) => `p${slot}`);
 const RECHECK = gql`
   query Recheck(${SLOTS.map((slot) => `$${slot}: ID! = "", $has_${slot}: Boolean! = false`).join()}) {
     ${SLOTS.map((slot) => `${slot}: node(id: $${slot}) @include(if: $has_${slot}) { ...PostOrRepost }`).join()}
@@ -26,10 +27,11 @@ export function useRecheckedPosts() {
 }
 
 async function recheck(client: ApolloClient) {
-  const ids = postsNearWindow(0)
-    .flatMap((post) => post.dataset.id ?? [])
-    .slice(0, SLOTS.length);
-  if (ids.length === 0) return;
+  const ids = postsNearWindow(0).flatMap((post) => post.dataset.id ?? []);
+  while (ids.length) await readAgain(client, ids.splice(0, SLOTS.length));
+}
+
+async function readAgain(client: ApolloClient, ids: string[]) {
   const variables = Object.fromEntries(
     ids.flatMap((id, slot) => [
       [`p${slot}`, id],
