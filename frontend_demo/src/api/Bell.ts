@@ -2,6 +2,7 @@
 import { type ApolloClient, makeVar } from "@apollo/client";
 import { Subject } from "rxjs";
 import { BellDocument } from "../generated/graphql";
+import { persist, subscribe } from "./streams";
 
 export class Bell {
   readonly unreadCount = makeVar(0);
@@ -11,7 +12,8 @@ export class Bell {
 
   /** Runs until the function that it returns is called. Each connection starts with the count. */
   follow() {
-    const running = this.client.subscribe({ query: BellDocument }).subscribe(({ data }) => {
+    const updates = subscribe(this.client, BellDocument, {}).pipe(persist());
+    const running = updates.subscribe((data) => {
       if (!data) return;
       this.unreadCount(data.notificationUpdates.unreadCount);
       this.changes.next();

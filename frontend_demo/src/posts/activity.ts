@@ -2,6 +2,7 @@
 import { useApolloClient } from "@apollo/client/react";
 import { useEffect } from "react";
 import { distinctUntilChanged, EMPTY, interval, map, switchMap } from "rxjs";
+import { persist, subscribe } from "../api/streams";
 import { PostActivityDocument } from "../generated/graphql";
 import { postsNearWindow } from "./recheck";
 
@@ -22,9 +23,7 @@ export function useLiveCounts() {
         distinctUntilChanged((watched) => originalsWithin(0).every((id) => watched.includes(id))),
         // The cache takes in each answer.
         switchMap((ids) =>
-          ids.length
-            ? client.subscribe({ query: PostActivityDocument, variables: { ids } })
-            : EMPTY,
+          ids.length ? subscribe(client, PostActivityDocument, { ids }).pipe(persist()) : EMPTY,
         ),
       )
       .subscribe();

@@ -45,10 +45,25 @@ export function UnavailablePost() {
 const reveal = (id: string | undefined) =>
   id && document.querySelector(`[data-id="${id}"]`)?.scrollIntoView({ block: "nearest" });
 
+/** Replies come newest first: pages must reach the subject, and whatever was shown before Back. */
+function useConversation({ id, replyToId, conversation }: ThreadFragment) {
+  const key = `fanline.earliest.${id}`;
+  const [downTo] = useState(() => {
+    const needed = [replyToId && id, isReturning() && sessionStorage.getItem(key)];
+    return needed.flatMap((each) => each || []).sort()[0];
+  });
+  const timeline = useTimeline(conversation, REPLIES_AT_ONCE, downTo);
+  const earliest = shownIds(useReactiveVar(timeline.state)).at(-1);
+  useEffect(() => {
+    if (earliest) sessionStorage.setItem(key, earliest);
+  }, [key, earliest]);
+  return timeline;
+}
+
 function Conversation({ post }: { post: ThreadFragment }) {
   const { id, group } = post;
   const { isSignedIn } = useSession();
-  const timeline = useTimeline(post.conversation, REPLIES_AT_ONCE);
+  const timeline = useConversation(post);
   const state = useReactiveVar(timeline.state);
   const { pages, error } = useReactiveVar(timeline.status);
   const deletedIds = useDeletedIds();

@@ -18,9 +18,12 @@ const LEFT_OFF = "left-off";
 const CONNECTION_LABELS = { connecting: "Connecting", live: "Live", reconnecting: "Reconnecting" };
 
 /** Follows a feed for as long as the component is shown. */
-export function useTimeline(feed: string, pageSize?: number) {
+export function useTimeline(feed: string, pageSize?: number, downTo?: string) {
   const session = useSession();
-  const timeline = useMemo(() => new Timeline(session, feed, pageSize), [session, feed, pageSize]);
+  const timeline = useMemo(
+    () => new Timeline(session, feed, pageSize, downTo),
+    [session, feed, pageSize, downTo],
+  );
   useEffect(() => timeline.follow(), [timeline]);
   return timeline;
 }

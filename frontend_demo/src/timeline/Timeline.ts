@@ -1,8 +1,8 @@
 // Keeps a feed current: pages, then the stream from their cursor.
 import { type ApolloClient, makeVar } from "@apollo/client";
-import { concatMap, defer, ignoreElements, map, repeat, retry, take, tap, timer } from "rxjs";
-import { canRetry } from "../api/errors";
-import { polls, refresh, refreshes } from "../api/freshness";
+import { concatMap, defer, ignoreElements, map, repeat, take, tap, timer } from "rxjs";
+import { polls, refresh } from "../api/freshness";
+import { persist, subscribe } from "../api/streams";
 import {
   type EntryFragment,
   TimelineDocument,
@@ -23,7 +23,6 @@ import {
 
 // After a reset the reader keeps their place if it is within this many pages of the top.
 const PAGES_RELOADED = 10;
-const RETRY_MS = 3000;
 // A rebuilt cache resets every client at once.
 const RESET_SPREAD_MS = 500;
 
@@ -47,6 +46,8 @@ export class Timeline {
     private readonly reader: Reader,
     readonly feed: string,
     private readonly pageSize = 20,
+    /** Pages are read at least down to this post, within `PAGES_RELOADED`. */
+    private readonly downTo?: string,
   ) {}
 
   /** Runs until the function that it returns is called. */
@@ -55,7 +56,7 @@ export class Timeline {
       .pipe(
         tap({ error: (error) => this.report({ error, connection: "reconnecting" }) }),
         concatMap((since) => (since ? this.events(since) : polls.pipe(take(1), ignoreElements()))),
-        retry({ delay: (error) => (canRetry(error) ? timer(RETRY_MS) : refreshes) }),
+        persist(),
         repeat({ delay: () => timer(Math.random() * RESET_SPREAD_MS) }),
       )
       .subscribe((event) => this.apply(event));
@@ -83,12 +84,14 @@ export class Timeline {
 
   /** Resolves to the cursor for the stream, unless the feed is missing. */
   private async reload() {
-    const oldest = [...this.state().ids].sort()[0];
+    const oldest = [...this.state().ids, this.downTo].sort()[0];
+    // A thread shows its oldest posts at the top.
+    const needsOldest = () => this.feed.startsWith("conversation:") || !this.readerIsAtTop();
     const first = await this.fetchPage(null);
     const pages: Page[] = [];
     for (let page = first; page; page = await this.fetchPage(page.next)) {
       pages.push(page);
-      const hasPlace = !oldest || this.readerIsAtTop() || page.posts.some(({ id }) => id <= oldest);
+      const hasPlace = !oldest || !needsOldest() || page.posts.some(({ id }) => id <= oldest);
       if (hasPlace || !page.next || pages.length === PAGES_RELOADED) break;
     }
     this.update((state) => restarted(state, pages, !this.readerIsAtTop()));
@@ -116,18 +119,10 @@ export class Timeline {
       if (isLive && this.status().connection === "reconnecting") refresh();
       this.report({ connection: isLive ? "live" : "reconnecting" });
     };
-    return this.reader.client
-      .subscribe({
-        query: TimelineEventsDocument,
-        variables: { feed: this.feed, since },
-        context: { onLive },
-      })
-      .pipe(
-        map(({ data, error }) => {
-          if (error) throw error;
-          return data?.timelineEvents;
-        }),
-      );
+    const variables = { feed: this.feed, since };
+    return subscribe(this.reader.client, TimelineEventsDocument, variables, { onLive }).pipe(
+      map((data) => data?.timelineEvents),
+    );
   }
 
   /** `PostChanged` needs nothing here: the cache has taken in the new post. */
