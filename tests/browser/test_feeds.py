@@ -8,6 +8,7 @@ from tests.browser.pages import (
     button,
     choose,
     go,
+    hold_requests,
     link,
     person_row,
     post,
@@ -91,9 +92,21 @@ async def test_a_closed_group_is_run_by_its_admin_and_vanishes_for_whoever_is_re
     await button(admin, "Bring it back").click()
     await expect(post_texts(admin)).to_have_text(["A spoiler"])
 
+    cy = await site.sign_up("cy")
+    await ann.set_role(key, cy)
     await link(admin, "Members").click()
+    await expect(person_row(admin, cy)).to_be_visible()
+    await hold_requests(admin, "GroupMembers")  # With no refresh, the rows stay as they were.
+    await ann.set_role(key, cy, None)
+    await button(person_row(admin, cy), "Make an admin").click()
+    await expect(admin.get_by_text("This account is not in the group.")).to_be_visible()
+    await admin.unroute_all()
+
     await button(person_row(admin, bob), "Make an admin").click()
-    await expect(person_row(admin, bob)).to_have_count(0)
+    await expect(admin.locator(".person")).to_have_count(0)
+    await admin.get_by_label("Add someone by handle").fill(bob.handle)
+    await button(admin, "Add").click()
+    await expect(admin.get_by_text("This account is an admin of the group.")).to_be_visible()
     await link(admin, "Admins").click()
     await button(person_row(admin, bob), "Remove").click()
     await expect(member.get_by_text("This group isn’t available")).to_be_visible()
@@ -138,14 +151,25 @@ async def test_a_thread_is_whole_and_live_with_a_gap_where_a_post_is_gone(site, 
     await expect(rows).to_have_text(["Question", gap, "Deep", "Deeper"])
 
 
-async def test_a_reply_to_a_long_thread_shows_itself(site, visit):
-    ann = await site.sign_up("ann")
+async def test_a_long_thread_keeps_its_early_replies_and_shows_a_new_one(site, visit):
+    ann, bore = await site.sign_up("ann"), await site.sign_up("bore")
     question = await ann.post("Question")
-    for number in range(101):
+    early = await ann.reply(question, "Early")
+    await ann.reply(early, "Agreed")
+    await bore.reply(early, "Yawn")
+    for number in range(100):
         await ann.reply(question, f"Answer {number}.")
-    page = await visit(ann, f"/posts/{question}")
+    page = await visit(ann, f"/posts/{early}")
+    await expect(post_texts(page).nth(2)).to_have_text("Agreed")
+
+    await go(page, f"/posts/{question}")
     await button(page, "Show earlier replies").click()
-    await expect(post_texts(page).nth(1)).to_have_text("Answer 0.")
+    await expect(post_texts(page).nth(3)).to_have_text("Yawn")
+    await ann.mute(bore)
+    await expect(post_texts(page)).to_have_count(103)
+    await link(page, "Bookmarks").click()
+    await page.go_back()
+    await expect(post_texts(page).nth(2)).to_have_text("Agreed")
 
     await page.get_by_label("Write your reply").fill("The last word")
     await page.keyboard.press("Control+Enter")

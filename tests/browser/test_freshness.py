@@ -63,9 +63,11 @@ async def test_search_results_lose_what_is_out_of_reach_and_say_when_they_are_ol
     await expect(box).to_be_focused()
 
     await shy.protect()
-    await rude.block(ann)
     await gone.delete_account()
     await page.clock.fast_forward(10_000)
+    await expect(post_texts(page)).to_have_count(2)
+    # Last, since a block resets home, which has the whole screen read again.
+    await rude.block(ann)
     await expect(post_texts(page)).to_have_text([f"{word} {stays.handle}"])
 
     await shy.protect(False)
@@ -112,10 +114,11 @@ async def test_a_search_means_what_was_typed(site, visit):
 async def test_stale_requests_and_profiles_change_nothing_unmeant(site, visit):
     ann, early, fickle, fan = [await site.sign_up(n) for n in ["ann", "early", "fickle", "fan"]]
     await ann.protect()
-    page = await visit(ann, has_clock=True)
+    page = await visit(ann, has_clock=True, viewport={"width": 360, "height": 700})
     for person in [early, fickle, fan]:
         await person.follow(ann)
     await page.clock.fast_forward(10_000)
+    await button(page, "More 3 follow requests").click()
     await page.get_by_role("link", name="3 follow requests").click()
     await link(page, "Requests (3)").click()
     await expect(page.locator(".person")).to_have_count(3)

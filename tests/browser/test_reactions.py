@@ -9,7 +9,7 @@ from tests.support.deployment import until
 async def test_the_bell_counts_live_and_opening_it_marks_it_read(site, visit):
     ann, bob, cho = [await site.sign_up(name) for name in ["ann", "bob", "cho"]]
     hello = await ann.post("Hello")
-    page = await visit(ann)
+    page = await visit(ann, has_clock=True)
     await bob.like(hello)
     await cho.like(hello)
     await bob.reply(hello, "Hello to you")
@@ -22,6 +22,15 @@ async def test_the_bell_counts_live_and_opening_it_marks_it_read(site, visit):
 
     await cho.follow(ann)
     await expect(headings.first).to_have_text("New: Cho followed you")
+
+    await expect(link(page, "Notifications")).to_be_visible()
+    await bob.unlike(hello)  # The badge stays at none, so the stream says nothing.
+
+    async def is_unliked():
+        await page.clock.fast_forward(10_000)
+        return "New: Cho liked your post" in await headings.all_text_contents()
+
+    await until(is_unliked, "the like to go")
 
 
 async def test_bookmarking_and_seeing_who_liked(site, visit):
@@ -40,7 +49,7 @@ async def test_bookmarking_and_seeing_who_liked(site, visit):
 
 async def test_an_edit_starts_from_the_post_as_it_is_now_and_outlives_a_reload(site, visit):
     ann = await site.sign_up("ann")
-    post_id = await ann.post("Frist")
+    post_id = await ann.post("Frist", media=[{"url": f"{site.server.url}/regretted.png"}])
     page = await visit(ann, f"/@{ann.handle}")
     await expect(post_texts(page)).to_have_text(["Frist"])
     await ann.edit(post_id, text="Frist, from the phone")
@@ -52,8 +61,10 @@ async def test_an_edit_starts_from_the_post_as_it_is_now_and_outlives_a_reload(s
     await page.reload()
     await choose(page, "Frist", "Edit")
     await expect(box).to_have_value("First")
+    await ann.edit(post_id, media=[])
     await button(page, "Save").click()
     await expect(post(page, "First")).to_contain_text("edited")
+    assert await ann.read_post(post_id, "media { url }") == {"media": []}
 
 
 async def test_a_report_reaches_the_application(site, visit):

@@ -24,7 +24,7 @@ async def sign_in(page, person):
 
 async def test_settings_send_only_what_was_edited_and_speak_in_labels(site, visit):
     ann = await site.sign_up("ann")
-    page = await visit(ann)
+    page = await visit(ann, has_clock=True)
     await ann.update_profile(bio="Written after the page loaded")
     await link(page, "Settings").click()
     await expect(page.get_by_label("Bio")).to_have_value("Written after the page loaded")
@@ -39,6 +39,8 @@ async def test_settings_send_only_what_was_edited_and_speak_in_labels(site, visi
         await expect(page.get_by_role("alert")).to_have_text(refusal)
 
     await name.fill("Annie")
+    await page.get_by_label("Protect my posts").check()
+    await page.get_by_label("Protect my posts").uncheck()
     await page.get_by_label("Current password").fill(PASSWORD)
     await page.get_by_label("New password").fill("another good password")
     await ann.update_profile(isProtected=True, bio="From another device")
@@ -51,6 +53,11 @@ async def test_settings_send_only_what_was_edited_and_speak_in_labels(site, visi
     await expect(page.get_by_text("Your profile is saved.")).to_be_visible()
     await expect(page.get_by_label("Protect my posts")).to_be_checked()
     await expect(page.get_by_label("Bio")).to_have_value("From another device")
+
+    # The change of password has ended the streams that the old token opened.
+    await site.demo.follow(ann)
+    await page.clock.fast_forward(3000)
+    await expect(link(page, "Notifications 1 unread")).to_be_visible()
 
 
 async def test_signing_out_offline_ends_that_account_in_every_tab_and_no_other(site, visit):

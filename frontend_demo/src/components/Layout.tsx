@@ -69,7 +69,7 @@ function VisitorsDestinations() {
 }
 
 function OwnDestinations() {
-  const user = useViewer()?.user;
+  const { user, followRequestCount } = useViewer() ?? {};
   const unread = useReactiveVar(useSession().bell.unreadCount);
   const showMore = () => openDialog("More", <MoreDestinations className="menu" />);
   return (
@@ -83,7 +83,8 @@ function OwnDestinations() {
       <MoreDestinations className="when-wide" />
       <button type="button" className="destination when-narrow" onClick={showMore}>
         <Menu />
-        More
+        <span className="label">More</span>
+        <Badge count={followRequestCount} of="follow requests" />
       </button>
       {user && (
         <Link href={profilePath(user.handle)} className="account">

@@ -3,7 +3,7 @@
 import type { TypedDocumentNode } from "@apollo/client";
 import { useApolloClient, useReactiveVar } from "@apollo/client/react";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import { NEVER, type Observable, startWith } from "rxjs";
+import { type Observable, of } from "rxjs";
 import { refreshes, useEach } from "../api/freshness";
 import type { PagingFragment } from "../generated/graphql";
 import { soughtPlace } from "../place";
@@ -13,7 +13,7 @@ import { Failure, Outdated, Unloaded } from "./States";
 const LOOKAHEAD = "0px 0px 1200px 0px";
 const PAGE_SIZE = 20;
 const LARGEST_PAGE = 100;
-const nowAndAtRefreshes = refreshes.pipe(startWith(null));
+const opening = of(null);
 
 type Connection<Edge> = { edges: Edge[]; pageInfo: PagingFragment };
 type Window = { first?: number | null; after?: string | null };
@@ -23,7 +23,7 @@ type Props<Data, Variables, Edge> = {
   variables: NoInfer<Omit<Variables, keyof Window>>;
   /** Finds the connection in the answer. None means that it is hidden from the viewer. */
   select: (data: NoInfer<Data>) => Connection<Edge> | null | undefined;
-  /** When to read it again, beside every refresh. */
+  /** When to read it again, if not just at every refresh. */
   moments?: Observable<unknown>;
   /** Changes which rows are shown. */
   arrange?: (edges: NoInfer<Edge>[]) => NoInfer<Edge>[];
@@ -70,8 +70,8 @@ function Pages<Data, Variables extends Window, Edge>(props: Props<Data, Variable
       if (turn === latestReload.current) setState((state) => ({ ...state, error }));
     }
   }
-  useEach(nowAndAtRefreshes, reload);
-  useEach(props.moments ?? NEVER, reload);
+  useEach(opening, reload);
+  useEach(props.moments ?? refreshes, reload);
 
   if (held === undefined) return <Unloaded error={error} retry={reload} />;
   const edges = held && (arrange?.(held.edges) ?? held.edges);

@@ -14,15 +14,13 @@ type Props = {
   /** The name of its draft. */
   name: string;
   target?: Target;
-  /** What it holds before anything is typed. */
-  initial?: Pick<Draft, "text" | "media">;
   prompt: string;
   action: string;
   /** Sends the draft. */
   onSubmit: (name: string) => unknown;
 };
 
-export function Composer({ name, target, initial, prompt, action, onSubmit }: Props) {
+export function Composer({ name, target, prompt, action, onSubmit }: Props) {
   const viewer = useViewer();
   const limits = usePostLimits();
   const counterId = useId();
@@ -31,7 +29,7 @@ export function Composer({ name, target, initial, prompt, action, onSubmit }: Pr
     ...target,
     text: "",
     media: [],
-    ...initial,
+    ...target?.initial,
     idempotencyKey: "",
   };
   const attempt = useReactiveVar(drafts.attempts)[draft.idempotencyKey];

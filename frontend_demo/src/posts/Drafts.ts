@@ -1,16 +1,20 @@
 // Everything that a person has written and not yet sent. It is kept in the browser until it is sent
 // or discarded, through reloads and ended sessions.
 import { type ApolloClient, makeVar } from "@apollo/client";
+import { edited } from "../api/changes";
 import { CreatePostDocument, type MediaInput, UpdatePostDocument } from "../generated/graphql";
 
+type Content = { text: string; media: MediaInput[] };
 /** Where a post is to go, or which post it is to replace. */
 export type Target = {
   replyToId?: string;
   quoteOfId?: string;
   groupKey?: string;
   editedId?: string;
+  /** What that post held when the edit began. */
+  initial?: Content;
 };
-export type Draft = Target & { text: string; media: MediaInput[]; idempotencyKey: string };
+export type Draft = Target & Content & { idempotencyKey: string };
 type Attempt = { isSending: boolean; error?: unknown };
 
 /** Starts the names of posts that have left their composer, and wait in the timeline. */
@@ -82,7 +86,7 @@ export class Drafts {
     this.discard(...sent.map(([name]) => name));
   }
 
-  private async publish({ editedId, ...input }: Draft) {
+  private async publish({ editedId, initial, ...input }: Draft) {
     if (!editedId) {
       const { data } = await this.client.mutate({
         mutation: CreatePostDocument,
@@ -90,7 +94,9 @@ export class Drafts {
       });
       return { edge: data?.createPost.edge };
     }
-    const variables = { input: { postId: editedId, text: input.text, media: input.media } };
+    const { text, media } = input;
+    const changes = edited({ text, media }, { ...initial, text: initial?.text.trim() });
+    const variables = { input: { postId: editedId, ...changes } };
     await this.client.mutate({ mutation: UpdatePostDocument, variables });
     return {};
   }

@@ -50,8 +50,10 @@ function Choices({ post, mayHide }: { post: FullPostFragment; mayHide: boolean }
   const edit = () =>
     openComposer("Edit post", {
       name: `edit ${id}`,
-      target: { editedId: id },
-      initial: { text: post.text, media: post.media.map(({ __typename, ...image }) => image) },
+      target: {
+        editedId: id,
+        initial: { text: post.text, media: post.media.map(({ __typename, ...image }) => image) },
+      },
       prompt: "Your post",
       action: "Save",
     });

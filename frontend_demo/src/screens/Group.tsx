@@ -1,7 +1,7 @@
 import { UsersRound } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { useChange } from "../api/changes";
+import { edited, useChange } from "../api/changes";
 import { polls, useFresh } from "../api/freshness";
 import { AddPerson } from "../components/AddPerson";
 import { askFirst, closeDialog, openDialog } from "../components/Dialog";
@@ -120,7 +120,7 @@ function Edit({ group }: Props) {
     name,
     defaultValue: group[name],
     onChange: ({ target }: { target: { value: string } }) =>
-      setEdits({ ...edits, [name]: target.value }),
+      setEdits(edited({ ...edits, [name]: target.value }, group)),
   });
   const save = () =>
     change(UpsertGroupDocument, { input: { key: group.key, ...edits } }).then(closeDialog);
@@ -152,24 +152,30 @@ function Posts({ group }: Props) {
 
 function Members({ group: { key, viewerRole }, having }: Props & { having: GroupRole }) {
   const change = useChange();
+  // A row may be out of date, so each change names the role that it starts from.
   const setRole = (userId: string, role: GroupRole | null) =>
-    change(SetGroupRoleDocument, { key, userId, role });
+    change(SetGroupRoleDocument, { key, userId, role, ifRole: having }).catch(toastError);
+  // Adding may promote a member, but must not demote an admin.
+  const ifRole = having === "MEMBER" ? null : undefined;
+  const add = (userId: string) =>
+    change(SetGroupRoleDocument, { key, userId, role: having, ifRole });
   const choices = (userId: string) => (
     <>
       <Choice
         label={having === "ADMIN" ? "Make a member" : "Make an admin"}
-        act={() => setRole(userId, having === "ADMIN" ? "MEMBER" : "ADMIN").catch(toastError)}
+        act={() => setRole(userId, having === "ADMIN" ? "MEMBER" : "ADMIN")}
       />
-      <Choice label="Remove" act={() => setRole(userId, null).catch(toastError)} />
+      <Choice label="Remove" act={() => setRole(userId, null)} />
     </>
   );
 
   return (
     <>
-      {viewerRole === "ADMIN" && <AddPerson add={(userId) => setRole(userId, having)} />}
+      {viewerRole === "ADMIN" && <AddPerson add={add} />}
       <Paged
         query={GroupMembersDocument}
         variables={{ key, role: having }}
+        moments={polls}
         select={(data) => data.group?.members}
         empty={<Empty title="Nobody yet" />}
       >

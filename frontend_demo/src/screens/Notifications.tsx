@@ -1,8 +1,10 @@
 import { useApolloClient } from "@apollo/client/react";
 import { AtSign, Bell, Heart, MessageCircle, Quote, Repeat2, UserRoundPlus } from "lucide-react";
-import { Fragment, useEffect, useState } from "react";
+import { Fragment, useEffect, useMemo, useState } from "react";
+import { merge } from "rxjs";
 import { Link } from "wouter";
-import { usePageIsSeen } from "../api/freshness";
+import { markRead } from "../api/changes";
+import { polls, usePageIsSeen } from "../api/freshness";
 import { nameOf } from "../components/Identity";
 import { Paged } from "../components/Paged";
 import { Screen } from "../components/Screen";
@@ -30,12 +32,15 @@ const KINDS = {
 };
 
 export function Notifications() {
+  const { bell } = useSession();
+  // The bell is silent when one that has been read is undone.
+  const moments = useMemo(() => merge(bell.changes, polls), [bell]);
   return (
     <Screen title="Notifications">
       <Paged
         query={NotificationsDocument}
         variables={{}}
-        moments={useSession().bell.changes}
+        moments={moments}
         select={(data) => data.viewer?.notifications}
         // The server may have kinds that are newer than this page.
         arrange={(edges) => edges.filter(({ node }) => node.kind in KINDS)}
@@ -61,10 +66,7 @@ function MarkRead({ cursor }: { cursor: string }) {
   const client = useApolloClient();
   const isSeen = usePageIsSeen();
   useEffect(() => {
-    if (!isSeen) return;
-    const request = { variables: { cursor }, context: { isWholeChange: true } };
-    // If it fails, the badge stays and says so.
-    client.mutate({ mutation: MarkNotificationsReadDocument, ...request }).catch(() => {});
+    if (isSeen) markRead(client, MarkNotificationsReadDocument, { cursor });
   }, [client, cursor, isSeen]);
   return null;
 }

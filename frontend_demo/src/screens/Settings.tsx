@@ -1,6 +1,6 @@
-import { useApolloClient } from "@apollo/client/react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
+import { edited, useChange } from "../api/changes";
 import { useFresh } from "../api/freshness";
 import { endSession, startSession } from "../api/session";
 import { askFirst } from "../components/Dialog";
@@ -55,23 +55,23 @@ function Account() {
 
 /** Sends only what was edited, so that it undoes nothing that another device has changed. */
 function ProfileForm() {
-  const client = useApolloClient();
+  const change = useChange();
   const query = useFresh(MeDocument, {});
   const [edits, setEdits] = useState<UpdateProfileInput>({});
   const user = query.data?.viewer?.user;
   if (!user) return <Unloaded {...query} />;
   const shown = { ...user, ...edits };
+  const edit = (fields: UpdateProfileInput) => setEdits(edited({ ...edits, ...fields }, user));
 
   // Null puts a field back to its default.
   const text = (name: "displayName" | "bio" | "avatarUrl") => ({
     name,
     value: shown[name] ?? "",
-    onChange: ({ target }: { target: { value: string } }) =>
-      setEdits({ ...edits, [name]: target.value || null }),
+    onChange: ({ target }: { target: { value: string } }) => edit({ [name]: target.value || null }),
   });
 
   async function save() {
-    await client.mutate({ mutation: UpdateProfileDocument, variables: { input: edits } });
+    await change(UpdateProfileDocument, { input: edits });
     setEdits((latest) => (latest === edits ? {} : latest));
     toast("Your profile is saved.");
   }
@@ -88,7 +88,7 @@ function ProfileForm() {
           <input
             type="checkbox"
             checked={!!shown.isProtected}
-            onChange={({ target }) => setEdits({ ...edits, isProtected: target.checked })}
+            onChange={({ target }) => edit({ isProtected: target.checked })}
           />
           Protect my posts: only followers I approve can see them
         </label>
@@ -98,16 +98,12 @@ function ProfileForm() {
 }
 
 function PasswordForm() {
-  const client = useApolloClient();
+  const change = useChange();
   const [changes, setChanges] = useState(0);
 
   async function save(value: (name: string) => string) {
     const input = { currentPassword: value("currentPassword"), newPassword: value("newPassword") };
-    const { data } = await client.mutate({
-      mutation: ChangePasswordDocument,
-      variables: { input },
-    });
-    if (data) startSession(data.session);
+    startSession((await change(ChangePasswordDocument, { input })).session);
     setChanges(changes + 1);
     toast("Your password is changed, and your other devices are signed out.");
   }
@@ -136,9 +132,9 @@ function PasswordForm() {
 }
 
 function Leaving() {
-  const { account, client, drafts } = useSession();
-  const revoke = (everywhere: boolean) =>
-    client.mutate({ mutation: SignOutDocument, variables: { everywhere } });
+  const { account, drafts } = useSession();
+  const change = useChange();
+  const revoke = (everywhere: boolean) => change(SignOutDocument, { everywhere });
 
   function leave() {
     navigate("/");
@@ -157,7 +153,7 @@ function Leaving() {
       detail: "Your posts and followers go with it. This can’t be undone.",
       action: "Delete",
       act: () =>
-        client.mutate({ mutation: DeleteAccountDocument }).then(() => {
+        change(DeleteAccountDocument, {}).then(() => {
           drafts.discard(...Object.keys(drafts.all()));
           leave();
         }, toastError),

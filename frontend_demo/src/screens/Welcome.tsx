@@ -1,6 +1,7 @@
-import { useApolloClient, useQuery } from "@apollo/client/react";
+import { useQuery } from "@apollo/client/react";
 import { useEffect, useState } from "react";
 import { Link, Redirect } from "wouter";
+import { useChange } from "../api/changes";
 import { type ClientConfig, type Credentials, fetchConfig } from "../api/server";
 import { startSession } from "../api/session";
 import { Field, Form } from "../components/Form";
@@ -14,7 +15,7 @@ import { useSession } from "../Session";
 import { typedHandle } from "../text";
 
 export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
-  const client = useApolloClient();
+  const change = useChange();
   const { isSignedIn } = useSession();
   const parameters = useParameters();
   const [config, setConfig] = useState<ClientConfig>();
@@ -27,14 +28,12 @@ export function Welcome({ mode }: { mode: "sign-in" | "sign-up" }) {
   const keepingNext = (path: string) => (next ? `${path}?${parameters}` : path);
 
   async function signIn(input: Credentials) {
-    const { data } = await client.mutate({ mutation: SignInDocument, variables: { input } });
-    if (data) startSession(data.session);
+    startSession((await change(SignInDocument, { input })).session);
   }
 
   async function signUp(value: (name: string) => string) {
     const input = { ...credentials(value), displayName: value("displayName") || null };
-    const { data } = await client.mutate({ mutation: SignUpDocument, variables: { input } });
-    if (data) startSession(data.session);
+    startSession((await change(SignUpDocument, { input })).session);
   }
 
   return (

@@ -2,6 +2,7 @@
 import type { ApolloClient } from "@apollo/client";
 import { useReactiveVar } from "@apollo/client/react";
 import { useEffect, useState } from "react";
+import { markRead } from "../api/changes";
 import { usePageIsSeen } from "../api/freshness";
 import { MarkReadDocument, OldestUnreadDocument, ReadMarkerDocument } from "../generated/graphql";
 import { useSession } from "../Session";
@@ -32,9 +33,7 @@ export function useReadMarker(timeline: Timeline, newestId: string | undefined) 
 
   useEffect(() => {
     if (!cursor || !isWatched) return;
-    const request = { variables: { feed, cursor }, context: { isWholeChange: true } };
-    // If this is lost, the next post moves the marker.
-    const mark = () => client.mutate({ mutation: MarkReadDocument, ...request }).catch(() => {});
+    const mark = () => markRead(client, MarkReadDocument, { feed, cursor });
     const glance = setTimeout(mark, GLANCE_MS);
     return () => clearTimeout(glance);
   }, [client, feed, cursor, isWatched]);
