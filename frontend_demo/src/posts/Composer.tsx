@@ -125,7 +125,7 @@ function Images({
       </button>
       <input
         aria-label="Image description"
-        placeholder="Describe it for those who can’t see it"
+        placeholder="Describe the image"
         value={image.altText ?? ""}
         onChange={({ target }) =>
           onChange(images.with(position, { ...image, altText: target.value }))

@@ -77,6 +77,7 @@ function Notification({ id, kind, actors, actorCount, post, ...when }: Notificat
   if (when.isUnread && !isNew) setNew(true);
   const others = actorCount - actors.length;
   const isOwnPost = kind === "LIKE" || kind === "REPOST";
+  const showsPost = post && !isOwnPost;
 
   return (
     <div className="notification" data-id={id} data-new={isNew || undefined} tabIndex={-1}>
@@ -94,16 +95,18 @@ function Notification({ id, kind, actors, actorCount, post, ...when }: Notificat
           ))}
           {others > 0 && ` and ${plural(others, "other")}`} {KINDS[kind].deed}
         </div>
-        <small>
-          <Time value={when.updatedAt} />
-        </small>
+        {!showsPost && (
+          <small>
+            <Time value={when.updatedAt} />
+          </small>
+        )}
       </header>
       {kind === "FOLLOW_REQUEST" && (
         <Link href="/settings/requests" className="button">
           Review requests
         </Link>
       )}
-      {post && !isOwnPost && <Post id={post.id} />}
+      {showsPost && <Post id={post.id} />}
       {post && isOwnPost && (
         <Link href={postPath(post.id)} className="excerpt" dir="auto" lang={languageOf(post.text)}>
           {foldLines(post.text, 1) || "See the post"}

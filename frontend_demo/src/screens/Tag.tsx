@@ -26,7 +26,9 @@ export function Tag({ tag }: { tag: string }) {
     <Screen title={`#${tag}`} canGoBack status={<Connection timeline={timeline} />}>
       <Feed timeline={timeline} empty={<Empty title="No posts have this tag" icon={<Hash />} />}>
         <section className="summary">
-          <p className="context">Get its posts in Home.</p>
+          <p className="context">
+            {isFollowed ? "Its posts come to Home." : "Get its posts in Home."}
+          </p>
           {data && (
             <Choice
               label={isFollowed ? "Following" : "Follow"}
