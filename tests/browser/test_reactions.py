@@ -27,10 +27,11 @@ async def test_the_bell_counts_live_and_opening_it_marks_it_read(site, visit):
     await bob.unlike(hello)  # The badge stays at none, so the stream says nothing.
 
     async def is_unliked():
-        await page.clock.fast_forward(10_000)
-        return "New: Cho liked your post" in await headings.all_text_contents()
+        return (await ann.walk("notifications", "actorCount"))[-1]["node"]["actorCount"] == 1
 
     await until(is_unliked, "the like to go")
+    await page.clock.fast_forward(10_000)
+    await expect(headings.last).to_have_text("New: Cho liked your post")
 
 
 async def test_bookmarking_and_seeing_who_liked(site, visit):
