@@ -46,13 +46,13 @@ class _Document:
 
     def __init__(self, fragments: Mapping[str, FragmentDefinitionNode]) -> None:
         self._fragments = fragments
-        self._selections: dict[tuple[int, ...], Selection] = {}
+        self.selections: dict[tuple[int, ...], Selection] = {}
 
     def selection(self, nodes: list[FieldNode]) -> Selection:
         key = tuple(map(id, nodes))
-        selection = self._selections.get(key)
+        selection = self.selections.get(key)
         if selection is None:
-            selection = self._selections[key] = Selection(self, nodes)
+            selection = self.selections[key] = Selection(self, nodes)
         return selection
 
     def fields_under(self, nodes: Iterable[FieldNode]) -> dict[str, list[FieldNode]]:
@@ -82,5 +82,10 @@ def selection_of(info: Info[Any, Any]) -> Selection:
     document = _documents.get(key)
     if document is None:
         document = _documents[key] = _Document(raw.fragments)
-        weakref.finalize(raw.operation, _documents.pop, key)
+        weakref.finalize(raw.operation, _forget, key)
     return document.selection(raw.field_nodes)
+
+
+def _forget(key: int) -> None:
+    # Its selections point back at it, which would keep them until a full garbage collection.
+    _documents.pop(key).selections.clear()

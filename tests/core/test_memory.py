@@ -130,8 +130,33 @@ async def test_statements_for_each_mutation(api):
     }
 
 
+@pytest.mark.parametrize("asked", ["ALIAS: text", "author { ALIAS: id }"])
+async def test_what_a_dropped_document_held_goes_without_a_full_collection(start_api, asked):
+    api = await start_api(document_cache_bytes=600_000)
+    ann = await api.person("ann")
+    post = await ann.post("stays in memory")
+
+    async def ask(number):
+        await ann.read_post(post, asked.replace("ALIAS", f"{'a' * 70_000}{number}"))
+        # As in a server: whatever is still cached gets too old for the frequent collections.
+        gc.collect(1)
+
+    await ask(0)
+    tracemalloc.start()
+    gc.disable()
+    try:
+        for number in range(1, 41):
+            await ask(number)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        gc.enable()
+        tracemalloc.stop()
+
+    assert held < 15 * 70_000
+
+
 async def test_memory_stays_within_its_setting_whatever_is_asked(start_api):
-    api = await start_api(memory_cache_bytes=300_000, document_cache_bytes=0)
+    api = await start_api(memory_cache_bytes=300_000, document_cache_bytes=2_000_000)
     ann = await api.person("ann")
     await api.add_old_posts(ann, 400)
     await ann.home(100)

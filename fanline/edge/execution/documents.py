@@ -127,8 +127,16 @@ def _parse(text: str, settings: Settings, spent: Work) -> DocumentNode:
     # graphql-core counts lines through the whole text for every error, and one request can have
     # thousands. `place_of` reads a token's own line instead.
     source.body = ""
+    _unlink_tokens(tree)
     spent.done += tree.token_count * work.PARSED_TOKEN
     return tree
+
+
+def _unlink_tokens(tree: DocumentNode) -> None:
+    """They point at each other, so a dropped document would wait for a full garbage collection."""
+    token = tree.loc.end_token if tree.loc else None
+    while token:
+        token.prev, token.next, token = None, None, token.prev
 
 
 def _validate(schema: GraphQLSchema, tree: DocumentNode, spent: Work) -> None:

@@ -64,6 +64,10 @@ class Template:
         self._renderings: dict[int, Rendering] = {}
         """By the record's identity. One without gaps is plain JSON."""
 
+    def __del__(self) -> None:
+        # The records outlive the document, and the gaps in their renderings would keep all of it.
+        self._renderings.clear()
+
     def render(self, record: Any, view: View) -> bytes:
         room = self._room
         left = room.left

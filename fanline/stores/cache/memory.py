@@ -144,7 +144,7 @@ class Memory:
             del kept.table[kept.id]
             self._by_identity.pop(id(kept.record), None)
             for renderings in kept.rendered_in:
-                del renderings[id(kept.record)]
+                renderings.pop(id(kept.record), None)
             self.size_bytes -= kept.size_bytes
 
     def clear(self) -> None:
