@@ -22,14 +22,17 @@ log = structlog.get_logger()
 _REMEMBER = text("INSERT INTO search_indices VALUES (:build_id, :month) ON CONFLICT DO NOTHING")
 _FORGET = text("DELETE FROM search_indices WHERE build_id = :build_id AND month = :month")
 
+_AliasAction = dict[str, dict[str, str]]
+
 
 @dataclass(frozen=True)
 class _Repairs:
     lost: frozenset[MonthlyIndex]
-    alias_actions: list[dict[str, dict[str, str]]]
+    moves: list[_AliasAction]
+    deletions: list[_AliasAction]
 
     def __bool__(self) -> bool:
-        return bool(self.lost or self.alias_actions)
+        return bool(self.lost or self.moves or self.deletions)
 
 
 async def create_missing(services: Services, known: Builds, wanted: set[MonthlyIndex]) -> None:
@@ -59,9 +62,10 @@ async def reconcile(services: Services) -> None:
             repairs = await _find_repairs(services, await builds.read(connection))
             if repairs.lost:
                 await _refill(connection, repairs.lost)
-            if repairs.alias_actions:
-                actions = {"actions": repairs.alias_actions}
-                await services.search.request("POST", "/_aliases", actions, patient=True)
+            # Apart, because in one request the old shards close before searches see the new alias.
+            for actions in filter(None, (repairs.moves, repairs.deletions)):
+                body = {"actions": actions}
+                await services.search.request("POST", "/_aliases", body, patient=True)
         known = await builds.current(services.database)
     if known.live_id is not None:
         # Without an index there is no alias, and a search of no posts would be an error.
@@ -76,7 +80,7 @@ async def _find_repairs(services: Services, known: Builds) -> _Repairs:
         "GET", f"/{prefix}-*/_alias", patient=True, expand_wildcards="open,closed"
     )
     present = set()
-    actions = []
+    moves, deletions = [], []
     for name, details in listing.items():
         if not (parts := re.fullmatch(rf"{prefix}-(\d+)-(\d{{4}}\.\d\d)", name)):
             continue
@@ -85,10 +89,10 @@ async def _find_repairs(services: Services, known: Builds) -> _Repairs:
         is_live = index.build_id == known.live_id
         # Only builds that this database retired are deleted: any other may be someone else's.
         if index.build_id in known.retired:
-            actions.append({"remove_index": {"index": name}})
-        elif is_live != (alias in details["aliases"]):
-            actions.append({"add" if is_live else "remove": {"index": name, "alias": alias}})
-    return _Repairs(known.indices - present, actions)
+            deletions.append({"remove_index": {"index": name}})
+        if is_live != (alias in details["aliases"]):
+            moves.append({"add" if is_live else "remove": {"index": name, "alias": alias}})
+    return _Repairs(known.indices - present, moves, deletions)
 
 
 async def _refill(connection: Connection, lost: frozenset[MonthlyIndex]) -> None:

@@ -18,6 +18,8 @@ log = structlog.get_logger()
 _SPARE_HITS = 3
 _GROWTH = 4
 _MAX_HITS = 1000
+_SOME_SHARDS = "some_shards_missing"
+_MISSING_SHARDS = {_SOME_SHARDS, "search_phase_execution_exception", "index_not_found_exception"}
 
 
 class Hit(NamedTuple):
@@ -97,15 +99,26 @@ async def _fetch(
     }
     if after:
         body["search_after"] = list(after) if by_relevance else [after.post_id]
-    # Twice, because a rebuild deletes the old indices under the searches that are running.
-    for _ in range(2):
-        answer = await client.request(
-            "POST", f"/{client.alias}/_search", body, filter_path="timed_out,_shards,hits.hits.sort"
+    try:
+        answer = await _ask_every_shard(client, body)
+    except SearchOutage as outage:
+        if outage.kind not in _MISSING_SHARDS:
+            raise
+        # A rebuild deletes the old indices under the searches that are running.
+        answer = await _ask_every_shard(client, body)
+    sorts = (hit["sort"] for hit in answer.get("hits", {}).get("hits", ()))
+    return [Hit(round(sort[0]) if by_relevance else 0, sort[-1]) for sort in sorts]
+
+
+async def _ask_every_shard(client: SearchClient, body: Json) -> Json:
+    answer: Json = await client.request(
+        "POST", f"/{client.alias}/_search", body, filter_path="timed_out,_shards,hits.hits.sort"
+    )
+    shards = answer["_shards"]
+    # A page without one month's hits would pass for a whole one.
+    if shards["successful"] < shards["total"] or answer["timed_out"]:
+        log.warning(
+            "search shards did not answer", total=shards["total"], good=shards["successful"]
         )
-        shards = answer["_shards"]
-        # A page without one month's hits would pass for a whole one.
-        if shards["successful"] == shards["total"] and not answer["timed_out"]:
-            sorts = (hit["sort"] for hit in answer.get("hits", {}).get("hits", ()))
-            return [Hit(round(sort[0]) if by_relevance else 0, sort[-1]) for sort in sorts]
-    log.warning("search shards did not answer", total=shards["total"], good=shards["successful"])
-    raise SearchOutage("some shards did not answer")
+        raise SearchOutage("some shards did not answer", _SOME_SHARDS)
+    return answer

@@ -50,6 +50,20 @@ async def test_the_old_index_answers_until_a_worker_has_replaced_it(site, upgrad
     assert await builds.claim_renewal(site.world.services.database) is None
 
 
+async def test_no_search_fails_while_its_index_is_deleted(site):
+    ann = await site.person("ann")
+    post = await ann.post("hello")
+    await index(site)
+
+    async def keep_searching():
+        while not rebuilding.done():
+            assert await search(ann, "hello") == [post]
+
+    for _ in range(4):
+        rebuilding = asyncio.create_task(rebuild.rebuild(site.world.services, lambda _: None))
+        await asyncio.gather(rebuilding, *(keep_searching() for _ in range(8)))
+
+
 async def test_another_worker_goes_on_where_one_was_killed(site, upgraded, monkeypatch):
     (ann, posts), services = upgraded, site.world.services
     note_progress, write, copied = builds.note_progress, writing.write, []
