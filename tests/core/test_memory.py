@@ -5,6 +5,7 @@ import tracemalloc
 
 import pytest
 
+from benchmarks.queries import WEB_PAGE
 from fanline.stores.cache import keys
 from fanline.stores.cache.backend import Node
 from tests.support.people import refusal
@@ -66,19 +67,20 @@ async def test_a_change_through_one_process_is_never_missed_by_the_other(pair, m
     ).code == "UNAUTHENTICATED"
 
 
-async def test_a_warm_page_takes_no_sql_and_two_trips(api, monkeypatch):
+@pytest.mark.parametrize("page", [PAGE, WEB_PAGE], ids=["plain", "web client"])
+async def test_a_warm_page_takes_no_sql_and_two_trips(api, monkeypatch, page):
     ann, bob = await api.people("ann", "bob")
     await bob.follow(ann)
     await bob.follow_tag("cats")
     await bob.like(await ann.post("hello"))
     await ann.repost(await (await api.person("cy")).post("#cats"))
     await api.settle()
-    await bob.get(PAGE)
+    await bob.get(page)
     trips, ask = [], Node._ask
     monkeypatch.setattr(Node, "_ask", lambda *given: trips.append(given) or ask(*given))
 
     with api.sql() as statements:
-        assert len((await bob.get(PAGE))["edges"]) == 3
+        assert len((await bob.get(page))["edges"]) == 3
 
     assert (statements, len(trips)) == ([], 2)
 
@@ -110,7 +112,17 @@ async def test_statements_for_each_mutation(api):
         "follow": bob.follow(ann),
         "unfollow": bob.unfollow(ann),
         "edit": ann.edit(post, text="e"),
+        "hide": api.service.hide(post),
         "delete": ann.delete(post),
+        "mute": bob.mute(ann),
+        "block": bob.block(ann),
+        "unblock": bob.unblock(ann),
+        "followTag": bob.follow_tag("cats"),
+        "createList": bob.create_list("mine"),
+        "upsertGroup": ann.upsert_group("club", name="Club"),
+        "joinGroup": bob.join("club"),
+        "leaveGroup": bob.leave("club"),
+        "updateProfile": bob.update_profile(bio="b"),
     }.items():
         with api.sql() as statements:
             await mutation
@@ -126,7 +138,17 @@ async def test_statements_for_each_mutation(api):
         "follow": 4,
         "unfollow": 4,
         "edit": 7,
+        "hide": 4,
         "delete": 6,
+        "mute": 4,
+        "block": 8,
+        "unblock": 4,
+        "followTag": 5,
+        "createList": 4,
+        "upsertGroup": 9,
+        "joinGroup": 7,
+        "leaveGroup": 7,
+        "updateProfile": 4,
     }
 
 

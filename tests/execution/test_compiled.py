@@ -41,6 +41,9 @@ from tests.execution.inventions import (
 
 UNLIMITED = {"max_cost": 10**15, "max_aliases": 10**4, "max_depth": 50, "max_selections": 10**5}
 PAGE = "{ homeTimeline { edges { cursor node { __typename id likeCount author { handle } } } } }"
+ORNATE_PAGE = """query ($brief: Boolean! = false) { feed: timeline(feed: "public") {
+    all: edges { node { ...Post quoteOf @skip(if: $brief) { ...Post } } } } }
+  fragment Post on Post { words: text id @include(if: $brief) author { ... on User { handle } } }"""
 
 
 def inventing_engine(**overrides):
@@ -152,8 +155,9 @@ def test_every_attribute_with_every_kind_of_value(monkeypatch):
                 assert_same(compiled.formatted, stock.formatted)
 
 
+@pytest.mark.parametrize("page", [PAGE, ORNATE_PAGE])
 @pytest.mark.parametrize("compiled", [True, False])
-async def test_no_field_of_a_page_is_left_to_stock_unless_turned_off(compiled, monkeypatch):
+async def test_no_field_of_a_page_is_left_to_stock_unless_turned_off(compiled, page, monkeypatch):
     fields = []
     execute_field = Executor.execute_field
 
@@ -163,7 +167,7 @@ async def test_no_field_of_a_page_is_left_to_stock_unless_turned_off(compiled, m
 
     monkeypatch.setattr(Executor, "execute_field", counting)
     engine = inventing_engine(compiled_execution=compiled)
-    pages = [await engine.prepare(OperationRequest(PAGE)).execute((seed, 0)) for seed in range(9)]
+    pages = [await engine.prepare(OperationRequest(page)).execute((seed, 0)) for seed in range(9)]
     assert b"handle" in encode(pages)
     assert (not fields) is compiled
 

@@ -363,6 +363,8 @@ class Simulation:
                 AND position BETWEEN first_position AND last_position
             ))
         """)
+        if all(row.kind != "AccountErasureDue" for row in unfinished):
+            await self._check_cached_details(viewer)
         for watcher in self.watchers():
             if watcher.account == viewer:
                 served = await watcher.pages(page_size)
@@ -372,6 +374,13 @@ class Simulation:
                 awaited = {"AccountErasureDue", "PostCreated" if watcher.kind == "home" else None}
                 if awaited.isdisjoint(row.kind for row in unfinished):
                     assert served == self.expected(watcher), watcher.key
+
+    async def _check_cached_details(self, viewer):
+        reference = self.reference
+        details = await load_details(self.services, viewer, list(reference.posts), ())
+        for post in reference.posts.values():
+            flags = (viewer, post.id) in reference.likes, bool(reference.repost_by(viewer, post))
+            assert details.post(post.id) == (*reference.post_counts(post), *flags), "details"
 
     async def check_everything(self, page_size):
         await self.drain()
@@ -383,6 +392,7 @@ class Simulation:
             assert await defined_feed(self.services.database, watcher.account or 0, key) == expected
         for account in filter(reference.is_active, self.accounts):
             await self.bells.check(account, page_size)
+            await self._check_cached_details(account)
         present = [account for account in self.accounts if account not in reference.deleted]
         details = await load_details(self.services, None, list(reference.posts), present)
         for post in reference.posts.values():

@@ -363,8 +363,9 @@ async def test_a_planted_bug_is_caught(make_world, database_with_a_clock, monkey
             "^(visibility|conversation|bell)",
         ),
         ("fanline.feeds.bell.read_unread", partial(read_notifications, wanted=100), "^bell"),
+        ("fanline.model.events.Liked.recounted_posts", lambda _: (), "^details"),
     ],
-    ids=["a closed group leaks", "the badge miscounts"],
+    ids=["a closed group leaks", "the badge miscounts", "a cached count goes stale"],
 )
 async def test_a_planted_leak_or_miscount_is_caught(
     make_world, database_with_a_clock, monkeypatch, target, bug, message
