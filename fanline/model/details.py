@@ -14,14 +14,17 @@ from sqlalchemy import text
 from fanline.base.ids import REPOST_BIT
 from fanline.stores.cache import keys
 from fanline.stores.cache.records import SETS_OF_IDS, RecordCache
-from fanline.stores.postgres.database import Database, among
+from fanline.stores.postgres.database import Database, among, row_at
 from fanline.stores.services import Services
 
 
-def _flag(name: str, table: str, viewer: str, subject: str, ids: str, where: str = "true") -> str:
+def _flag(name: str, table: str, subjects: str, where: str = "true", **key: str) -> str:
     return f"""
-        SELECT '{name}', {subject}, {viewer}, 0, 0 FROM {table}
-        WHERE {viewer} = {among("viewers")} AND {subject} = {among(ids)} AND {where}
+        SELECT '{name}', subject, viewer, 0, 0
+        FROM unnest((SELECT CAST(:viewers AS bigint[]))) AS viewer,
+             unnest((SELECT CAST(:{subjects} AS bigint[]))) AS subject,
+             LATERAL {row_at(table, **key)}
+        WHERE {where}
     """
 
 
@@ -38,20 +41,26 @@ _REACTIONS = {
     "bookmarked": ("bookmarks", "user_id", "post_id"),
     "reposted": ("reposts", "author_id", "original_id"),
 }
-_OF_POSTS = (_POST_COUNTS, *(_flag(name, *each, "posts") for name, each in _REACTIONS.items()))
+_OF_POSTS = (
+    _POST_COUNTS,
+    _flag("liked", "likes", "posts", user_id="viewer", post_id="subject"),
+    _flag("bookmarked", "bookmarks", "posts", user_id="viewer", post_id="subject"),
+    _flag("reposted", "reposts", "posts", author_id="viewer", original_id="subject"),
+)
+_FOLLOW = {"follower_id": "viewer", "followee_id": "subject"}
 _OF_ACCOUNTS = (
     f"""SELECT 'account', id,
                follower_count + (SELECT CAST(coalesce(sum(step), 0) AS bigint)
                                  FROM follower_changes WHERE user_id = id),
                following_count, post_count
         FROM users WHERE id = {among("accounts")}""",
-    _flag("followed", "follows", "follower_id", "followee_id", "accounts"),
-    _flag("requested", "follow_requests", "follower_id", "followee_id", "accounts"),
-    _flag("quiet", "follows", "follower_id", "followee_id", "accounts", "NOT show_reposts"),
-    _flag("quiet", "follow_requests", "follower_id", "followee_id", "accounts", "NOT show_reposts"),
-    _flag("follower", "follows", "followee_id", "follower_id", "accounts"),
-    _flag("muted", "mutes", "user_id", "target_id", "accounts"),
-    _flag("blocked", "blocks", "user_id", "target_id", "accounts"),
+    _flag("followed", "follows", "accounts", **_FOLLOW),
+    _flag("requested", "follow_requests", "accounts", **_FOLLOW),
+    _flag("quiet", "follows", "accounts", "NOT show_reposts", **_FOLLOW),
+    _flag("quiet", "follow_requests", "accounts", "NOT show_reposts", **_FOLLOW),
+    _flag("follower", "follows", "accounts", follower_id="subject", followee_id="viewer"),
+    _flag("muted", "mutes", "accounts", user_id="viewer", target_id="subject"),
+    _flag("blocked", "blocks", "accounts", user_id="viewer", target_id="subject"),
 )
 _QUERIES = {
     (True, False): text(" UNION ALL ".join(_OF_POSTS)),

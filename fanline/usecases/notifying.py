@@ -14,6 +14,7 @@ from fanline.model.events import BellsChanged, Notified
 from fanline.model.loaded import Loaded
 from fanline.model.notifications import GATHERED, Cause, causes_of, is_shown
 from fanline.model.relationships import RELATIONSHIPS
+from fanline.stores.postgres.database import row_at
 from fanline.stores.services import Services
 from fanline.usecases.consumers import Batch, Consumer
 from fanline.usecases.transactions import Transaction, transaction
@@ -27,20 +28,20 @@ _LOCK_BELLS = text("""
 _COLUMNS = """CAST(:users AS bigint[]), CAST(:kinds AS text[]), CAST(:posts AS bigint[]),
               CAST(:actors AS bigint[])"""
 _KEY = "user_id, kind, post_id, actor_id"
+_ACTOR, _USER, _POST = "cause.actor_id", "cause.user_id", "cause.post_id"
+_TO_USER = {"follower_id": _ACTOR, "followee_id": _USER}
+_STORED = row_at(
+    "notification_causes", user_id=_USER, kind="cause.kind", post_id=_POST, actor_id=_ACTOR
+)
 _STANDING = text(f"""
-    SELECT stored.is_undone, coalesce(CASE kind
-        WHEN 'LIKE' THEN (
-            SELECT true FROM likes WHERE (post_id, user_id) = (cause.post_id, cause.actor_id))
+    SELECT (SELECT is_undone FROM {_STORED}), coalesce(CASE kind
+        WHEN 'LIKE' THEN (SELECT true FROM {row_at("likes", post_id=_POST, user_id=_ACTOR)})
         WHEN 'REPOST' THEN (
-            SELECT true FROM reposts
-            WHERE (original_id, author_id) = (cause.post_id, cause.actor_id))
-        WHEN 'FOLLOW' THEN (
-            SELECT NOT was_approved FROM follows
-            WHERE (follower_id, followee_id) = (actor_id, user_id))
+            SELECT true FROM {row_at("reposts", original_id=_POST, author_id=_ACTOR)})
+        WHEN 'FOLLOW' THEN (SELECT NOT was_approved FROM {row_at("follows", **_TO_USER)})
         WHEN 'FOLLOW_APPROVED' THEN (
-            SELECT was_approved FROM follows WHERE (follower_id, followee_id) = (user_id, actor_id))
-        WHEN 'FOLLOW_REQUEST' THEN (
-            SELECT true FROM follow_requests WHERE (follower_id, followee_id) = (actor_id, user_id))
+            SELECT was_approved FROM {row_at("follows", follower_id=_USER, followee_id=_ACTOR)})
+        WHEN 'FOLLOW_REQUEST' THEN (SELECT true FROM {row_at("follow_requests", **_TO_USER)})
         WHEN 'MENTION' THEN (
             SELECT CAST(user_id AS text) IN (SELECT value FROM jsonb_each_text(mentions))
             FROM posts WHERE id = post_id
@@ -51,8 +52,7 @@ _STANDING = text(f"""
     END, false) AND NOT EXISTS (
         SELECT FROM users WHERE id IN (user_id, actor_id) AND deleted_at NOTNULL
     )
-    FROM unnest({_COLUMNS}) WITH ORDINALITY AS cause ({_KEY}, number)
-    LEFT JOIN notification_causes AS stored USING ({_KEY}) ORDER BY number
+    FROM unnest({_COLUMNS}) WITH ORDINALITY AS cause ({_KEY}, number) ORDER BY number
 """)
 _ADD = text(f"""
     WITH cause AS MATERIALIZED (
@@ -163,7 +163,7 @@ async def _notices(services: Services, causes: list[Cause]) -> list[Notified]:
 
 
 async def _mind_visibility(services: Services, happened: Collection[events.Event]) -> None:
-    """Reads judge by how things stand, so only the open bells have to be tknown."""
+    """Reads judge by how things stand, so only the open bells have to be told."""
     posts = [each for each in happened if isinstance(each, _POST_CHANGES) and not each.repost_of_id]
     actor_ids = [
         each.account_id

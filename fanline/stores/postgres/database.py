@@ -35,6 +35,19 @@ def among(parameter: str) -> str:
     return f"ANY(CAST((SELECT CAST(:{parameter} AS bigint[])) AS bigint[]))"
 
 
+def row_at(table: str, **key: str) -> str:
+    """A subquery for the row with this key, whose columns are in the order of a unique index.
+
+    Given plain equality, the planner may walk all of a post's likes, because most posts have few.
+    """
+    columns, values = ", ".join(key), ", ".join(key.values())
+    return f"""(
+        SELECT * FROM (
+            SELECT * FROM {table} WHERE ({columns}) >= ({values}) ORDER BY {columns} LIMIT 1
+        ) AS next WHERE ({columns}) = ({values})
+    ) AS found"""
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
         url, size = settings.database_url, settings.database_pool_size

@@ -104,6 +104,8 @@ async def open_driver(
         if not patient:
             limit = f"{_IDLE_TIMEOUTS * settings.database_timeout_seconds * 1000:.0f}"
             options["server_settings"]["idle_in_transaction_session_timeout"] = limit
+            # A plan that was made while a table was empty is kept until the next ANALYZE.
+            options["server_settings"]["enable_seqscan"] = "off"
     # asyncpg has one time limit for all hosts, so a silent first one would hide the second.
     for dsn in target.dsns[:-1]:
         with suppress(OSError, asyncpg.CannotConnectNowError, TargetServerAttributeNotMatched):
