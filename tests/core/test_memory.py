@@ -1,6 +1,7 @@
 """What a process keeps in its own memory is never older than the last acknowledged change."""
 
 import gc
+import random
 import tracemalloc
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from benchmarks.queries import WEB_PAGE
 from fanline.stores.cache import keys
 from fanline.stores.cache.backend import Node
+from fanline.stores.cache.memory import Memory
 from tests.support.people import refusal
 
 PAGE = """{ homeTimeline { edges { node {
@@ -199,3 +201,18 @@ async def test_memory_stays_within_its_setting_whatever_is_asked(start_api):
         tracemalloc.stop()
 
     assert 50_000 < full - empty < 300_000
+
+
+def test_a_full_memory_turns_most_records_away_but_not_one_that_is_read_often():
+    random.seed(1)
+    memory = Memory(max_bytes=100_000, max_age_seconds=60)
+    kept, admitted, misses = memory.tables["posts"], 0, 0
+    for number in range(5000):
+        memory.keep(b"%d" % number, "posts", number, object(), 250)
+        admitted += number in kept
+        if number > 1000 and "popular" not in kept:
+            misses += 1
+            memory.keep(b"popular", "posts", "popular", object(), 250)
+    assert len(kept) == 100
+    assert admitted < 500
+    assert 0 < misses < 200

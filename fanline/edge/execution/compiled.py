@@ -62,7 +62,7 @@ from fanline.edge.execution.roots import DEFINITION, RootField
 from fanline.edge.execution.templates import (
     EdgesTemplate,
     OutOfRoomError,
-    Render,
+    Rendering,
     Room,
     Sketch,
     Template,
@@ -298,11 +298,7 @@ class Plan:
         value: Value = field.extensions[DEFINITION].default
         of = value.of
         if not isinstance(value, Link | Parts):
-            render = self._compile_leaf(value, field.type, fields)
-            if isinstance(value, Fixed):
-                return lambda record, view: fixed(render(record, view))
-            leaf = gap(render)
-            return lambda *_: leaf
+            return self._compile_leaf(value, field.type, fields)
         template = self._template(get_named_type(field.type), fields) or _give_up(value)
         if isinstance(value, Parts):
             return lambda record, view: template.sketch_parts(of(record), view)
@@ -318,9 +314,13 @@ class Plan:
         link = gap(render_link)
         return lambda record, _: link if is_required or of(record) is not None else _NULL
 
-    def _compile_leaf(self, value: Value, type_: GraphQLOutputType, fields: Any) -> Render:
+    def _compile_leaf(self, value: Value, type_: GraphQLOutputType, fields: Any) -> Sketch:
         read, of = value.read, value.of
         ready, complete = _ready_types(type_), self.completer(type_, fields)
+
+        def sketch_fixed(record: Any, _: View) -> Rendering:
+            result = of(record)
+            return fixed(encode(result if type(result) in ready else complete(result)))
 
         def render_value(record: Any, view: View) -> bytes:
             result = read(record, view)
@@ -331,7 +331,8 @@ class Plan:
             result = of(view.details, record.id)
             return encode(result if type(result) in ready else complete(result))
 
-        return render_detail if isinstance(value, Detail) else render_value
+        leaf = gap(render_detail if isinstance(value, Detail) else render_value)
+        return sketch_fixed if isinstance(value, Fixed) else lambda *_: leaf
 
 
 class CountingExecutor(StrawberryGraphQLCoreExecutionContext):

@@ -11,6 +11,7 @@ import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from random import random
 from typing import Any
 
 import msgspec
@@ -26,6 +27,8 @@ SWELLING = 4
 _KEYS_PER_ENTRY = 32
 # Nothing depends on it, but it keeps deleted text from lingering in an idle corner.
 _MAX_AGE_SECONDS = 300
+# Keeping a record that is never read again costs more than fetching it. A popular one soon gets in.
+_ADMITTED_WHEN_FULL = 1 / 16
 # The key, the bookkeeping and the record's own header, as tracemalloc measures them.
 _BYTES_PER_RECORD = 750
 # With its share of a dict that does not shrink, and that outlives the document it was made for.
@@ -89,12 +92,17 @@ class Memory:
         self, key: bytes, kind: Hashable, id_: Hashable, record: object, size_bytes: int
     ) -> None:
         self._drop(key)
-        if (size_bytes := size_bytes + _BYTES_PER_RECORD) <= self._max_bytes:
+        if self._admits(size_bytes := size_bytes + _BYTES_PER_RECORD):
             table, expires_at = self.tables[kind], time.monotonic() + self._max_age_seconds
             table[id_] = record
             self._by_key[key] = _Kept(table, id_, record, expires_at, size_bytes)
             self._by_identity[id(record)] = self._by_key[key]
             self._grow(size_bytes)
+
+    def _admits(self, size_bytes: int) -> bool:
+        if self.size_bytes + size_bytes <= self._max_bytes:
+            return True
+        return size_bytes <= self._max_bytes and random() < _ADMITTED_WHEN_FULL
 
     def hold(self, record: object) -> None:
         """Keeps a record only for its renderings' sake. No read will find it."""
