@@ -26,6 +26,7 @@ from tests.support.listener import Listener
 from tests.support.people import Person
 
 DATASET = Dataset(accounts=1000, posts=50_000, most_followers=10, cold_follows=(200,))
+IDLE_SECONDS = 10
 SIZE = "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND "
 APPENDING_SECONDS = """SELECT coalesce(sum(total_exec_time), 0) / 1000 FROM pg_stat_statements
     WHERE query ~ 'INSERT INTO events'"""
@@ -36,7 +37,7 @@ BYTES = {
 }
 
 
-async def microseconds_each(deployment, calls, lanes=8):
+async def seconds_of(deployment, work):
     """The first API process takes the requests. The others' cost is their mean."""
     groups = {
         "API": deployment.apis[:1],
@@ -49,23 +50,35 @@ async def microseconds_each(deployment, calls, lanes=8):
     before = {name: cpu_seconds(group) for name, group in groups.items()}
     await deployment.sql("SELECT pg_stat_statements_reset()")
     started = time.perf_counter()
-    await for_each(calls, lambda call: call(), lanes=lanes)
+    await work
     await deployment.drained()
     seconds = {name: cpu_seconds(group) - before[name] for name, group in groups.items()}
     seconds["each other API"] /= max(1, len(deployment.apis) - 1)
     seconds["the log's lock"] = await deployment.value(APPENDING_SECONDS)
-    seconds["wall clock"] = time.perf_counter() - started
-    return {name: round(each * 1e6 / len(calls)) for name, each in seconds.items()}
+    return seconds, time.perf_counter() - started
 
 
-async def measure_posts(deployment, people):
+async def idle_cores(deployment):
+    seconds, elapsed = await seconds_of(deployment, asyncio.sleep(IDLE_SECONDS))
+    return {name: round(each / elapsed, 4) for name, each in seconds.items()}
+
+
+async def microseconds_each(deployment, calls, idle, lanes=8):
+    """Beyond what each part takes when nothing happens."""
+    seconds, elapsed = await seconds_of(deployment, for_each(calls, lambda call: call(), lanes))
+    costs = {name: each - idle[name] * elapsed for name, each in seconds.items()}
+    costs["wall clock"] = elapsed
+    return {name: round(each * 1e6 / len(calls)) for name, each in costs.items()}
+
+
+async def measure_posts(deployment, people, idle):
     texts = DATASET.lines()
     calls = [
         partial(person.post, texts[number % len(texts)], idempotencyKey=secrets.token_hex(16))
         for number, person in enumerate(people * 5)
     ]
     before = {name: await deployment.value(query) for name, query in BYTES.items()}
-    costs = await microseconds_each(deployment, calls, lanes=32)
+    costs = await microseconds_each(deployment, calls, idle, lanes=32)
     return costs, {
         f"post: {name}": (await deployment.value(query) - before[name]) // len(calls)
         for name, query in BYTES.items()
@@ -78,13 +91,14 @@ async def measure(deployment, session):
     plain = [partial(person.run, PLAIN_PAGE) for person in people]
     full = [partial(person.run, WEB_PAGE, first=20) for person in people]
     await for_each(full + plain, lambda warm_up: warm_up())
+    idle, when_idle = await idle_cores(deployment), {}
     costs = {
-        "warm page": await microseconds_each(deployment, plain * 5),
-        "warm page with counts and flags": await microseconds_each(deployment, full * 3),
+        "warm page": await microseconds_each(deployment, plain * 5, idle),
+        "warm page with counts and flags": await microseconds_each(deployment, full * 3, idle),
     }
     lists = [keys.home_list(number) for number in range(1, DATASET.accounts + 1)]
     redis_command(deployment.cache, "DEL", *lists)
-    costs["page whose timeline is not cached"] = await microseconds_each(deployment, plain)
+    costs["page whose timeline is not cached"] = await microseconds_each(deployment, plain, idle)
 
     for processes in (1, 2, 4):
         more = processes - len(deployment.apis)
@@ -95,8 +109,9 @@ async def measure(deployment, session):
             for listener in listeners:
                 await listening.enter_async_context(in_background(listener.keep_listening()))
                 await until(partial(listener.events.get, "CaughtUp"), "the stream")
+            idle = when_idle[processes] = await idle_cores(deployment)
             name = f"post, with {processes} API processes and workers"
-            costs[name], sizes = await measure_posts(deployment, people)
+            costs[name], sizes = await measure_posts(deployment, people, idle)
 
     def mean_size(sample):
         used = [redis_command(deployment.cache, "MEMORY USAGE", key) for key in sample[:200]]
@@ -109,7 +124,12 @@ async def measure(deployment, session):
         "cached post": mean_size(records),
         "follow": await deployment.value(SIZE + "relname = 'follows'") // follows,
     }
-    return {"follows each": follows // len(people), "CPU microseconds": costs, "bytes": sizes}
+    return {
+        "follows each": follows // len(people),
+        "cores when idle": when_idle,
+        "CPU microseconds": costs,
+        "bytes": sizes,
+    }
 
 
 async def main():

@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from itertools import repeat
+from operator import attrgetter
 
 import msgspec
 from sqlalchemy import text
@@ -115,7 +116,7 @@ async def _fan_out(services: Services, batch: Batch) -> None:
     # Posts with few followers share a trip, and go before those with many.
     few: list[tuple[int, int]] = []
     many = []
-    for post in posts.values():
+    for post in sorted(posts.values(), key=attrgetter("post_id")):
         if len(follower_ids := authors[post.account_id].follower_ids or []) == FOLLOWERS_AT_ONCE:
             many.append(post)
         else:

@@ -29,7 +29,7 @@ async def test_a_list_stays_complete_above_its_floor_whatever_the_order_of_pushe
     await lists.get([1], holding(sorted(everything, reverse=True)))
 
     for step in range(300):
-        post_id = BASE + 50 + step + chance.choice([0, 0, 0, -1, -7, -50])
+        post_id = BASE + 50 + step + chance.choice([0, 0, 0, -1, -7, -50, -250])
         everything.add(post_id)
         await lists.push([1], post_id)
 

@@ -24,9 +24,10 @@ from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from fanline.edge.execution.compiled import CompiledExecutor
 from fanline.edge.execution.documents import PLANS_PER_OPERATION
 from fanline.edge.execution.errors import format_field_error, place_of
-from fanline.edge.execution.presented import Fixed, Link, Parts, Value
+from fanline.edge.execution.presented import Link, Parts, Value
 from fanline.edge.execution.requests import OperationRequest
 from fanline.resolvers.root import build_engine
+from fanline.schema.posts import Post
 from fanline.settings import Settings
 from tests.execution.documents import documents, pages, variables
 from tests.execution.inventions import (
@@ -185,7 +186,7 @@ def test_an_event_of_attributes_needs_no_executor():
 def test_the_fixed_fields_of_a_kept_record_are_rendered_once():
     text = "subscription { homeTimelineEvents { ... on PostAdded { edge { node { text } } } } }"
     event = Inventor(SCHEMA, 1, 0).object(SCHEMA.get_type("PostAdded"), 3)
-    with patch.object(Fixed, "read", return_value="hello") as read:
+    with patch.object(vars(Post)["text"], "of", return_value="hello") as read:
         responses = [ENGINE.prepare(OperationRequest(text)).try_event(event) for _ in range(3)]
     assert encode(responses).count(b"hello") == 3
     assert read.call_count == 1
