@@ -138,6 +138,7 @@ async def main():
         deployment.use_database(url := deployment.postgres.url_of("loaded"))
         await load(url, DATASET)
         await upgrade(url)
+        await deployment.sql("DELETE FROM follows WHERE follower_id = 1")  # The one who listens.
         await deployment.sql("CREATE EXTENSION pg_stat_statements")
         defaults = ("celebrity_threshold", "timeline_cap", "metrics_report_seconds")
         await deployment.start_parts(

@@ -54,6 +54,7 @@ class Worker:
         """The job that every mutation enqueues. In an outage, the sweeper does its work later."""
         timeline = self._dispatchers[TIMELINE.name]
         with suppress(ServiceUnavailable):
+            await self._services.queue.take_job(ctx["job_id"])
             if not (kinds := await event_log.append_pending(self._services.database)):
                 return
             self._wake_others(kinds)

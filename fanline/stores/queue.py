@@ -1,6 +1,7 @@
 """The queue's Redis: waking workers, and announcing events to the API processes."""
 
 import asyncio
+from contextlib import suppress
 
 import msgspec
 import structlog
@@ -74,6 +75,14 @@ class Queue:
             except (RedisError, OSError) as error:
                 log.warning("jobs were left to the sweeper", cause=type(error).__name__)
             await asyncio.sleep(min(changes * _GAP_SECONDS_PER_CHANGE, _LONGEST_GAP_SECONDS))
+
+    async def take_job(self, job_id: str) -> None:
+        """arq lists a job until it ends, and at each poll every worker asks who has it.
+
+        If this worker dies, the sweeper does the work.
+        """
+        with suppress(RedisError, OSError):
+            await self.redis.zrem(QUEUE_NAME, job_id)
 
     async def close(self) -> None:
         if self._enqueuing:
