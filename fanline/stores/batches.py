@@ -102,7 +102,8 @@ _BACKLOG = text(f"""
            CAST(coalesce(extract(epoch FROM
                clock_timestamp() - min(created_at) FILTER (WHERE NOT is_parked)), 0) AS float)
     FROM (
-        SELECT created_at, kind, parked_at IS NOT NULL AS is_parked
+        SELECT CASE WHEN is_replay THEN least(due_at, now()) ELSE created_at END AS created_at,
+               kind, parked_at IS NOT NULL AS is_parked
         FROM batches JOIN events ON position BETWEEN first_position AND last_position
         WHERE consumer = :consumer
         UNION ALL

@@ -23,6 +23,8 @@ async def test_the_feed_in_the_guide_pages_and_verifies(api, monkeypatch):
     first = await ana.post("First")
     await ana.reply(first, "A reply")
     await ana.repost(await bo.post("Bo's"))
+    await ana.upsert_group("club")
+    await ana.post("In the club", groupKey="club")
     await api.settle()
 
     page = await bo.run(PAGE, feed=f"originals:{ana.id}")

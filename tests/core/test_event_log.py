@@ -2,14 +2,16 @@
 
 import asyncio
 
+from prometheus_client import REGISTRY
 from sqlalchemy import text
 
 from fanline.base.errors import ServiceUnavailable
-from fanline.model.events import Event, Followed, Liked, decode_event, kind_names
+from fanline.feeds.fanout import TIMELINE
+from fanline.model.events import Event, Followed, Liked, PostCreated, decode_event, kind_names
 from fanline.stores import batches, event_log
 from fanline.usecases import follows, likes, mutes_and_blocks
 from fanline.usecases.accounts import update_profile
-from fanline.usecases.consumers import Consumer, Dispatcher
+from fanline.usecases.consumers import Consumer, Dispatcher, replay
 from fanline.usecases.erasure import delete_account
 from fanline.usecases.transactions import transaction
 
@@ -134,3 +136,22 @@ async def test_an_outage_parks_nothing_and_unknown_kinds_are_skipped(world):
 
     assert handled == [Liked(1, 2, 1)]
     await world.drain()
+
+
+async def test_a_replay_of_old_posts_does_not_pass_for_slow_delivery(world):
+    await world.post(await world.account("ana"))
+    await world.drain()
+    [[since]] = await world.sql(
+        "UPDATE events SET created_at = now() - interval '1 hour' WHERE kind = ANY(:kinds) "
+        "RETURNING created_at",
+        kinds=kind_names(PostCreated),
+    )
+    before = REGISTRY.get_sample_value("fanout_latency_seconds_sum")
+
+    assert await replay(world.services, [TIMELINE], since)
+    backlog = await batches.read_backlog(world.services.database, "timeline", TIMELINE.kind_names)
+    await world.drain()
+
+    assert backlog.waiting > 0
+    assert backlog.oldest_seconds < 3000
+    assert REGISTRY.get_sample_value("fanout_latency_seconds_sum") == before
