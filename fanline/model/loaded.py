@@ -7,6 +7,9 @@ from fanline.model.groups import GROUPS, GroupRecord
 from fanline.model.posts import POSTS, PostRecord
 from fanline.stores.services import Services
 
+# Building thousands of records in one go would keep every other request waiting.
+_POSTS_AT_ONCE = 250
+
 
 class Loaded:
     """With each post it holds the author, the group and, for a repost, the original's too."""
@@ -34,8 +37,11 @@ class Loaded:
         self._known_account_ids: set[int] = set()
 
     async def load_posts(self, post_ids: Iterable[int], *, fill: bool = True) -> None:
-        if not (wanted := set(post_ids) - self._known_post_ids):
-            return
+        wanted = list(set(post_ids) - self._known_post_ids)
+        for start in range(0, len(wanted), _POSTS_AT_ONCE):
+            await self._load_posts(set(wanted[start : start + _POSTS_AT_ONCE]), fill)
+
+    async def _load_posts(self, wanted: set[int], fill: bool) -> None:
         posts = await POSTS.get(self.services, wanted, fill=fill, as_of=self.as_of)
         originals = {post.repost_of_id for post in posts.values() if post.repost_of_id}
         if originals := originals - wanted - self._known_post_ids:

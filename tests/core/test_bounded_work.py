@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import contextmanager
+from itertools import pairwise
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from fanline.base.ids import parse_post_id, parse_user_id
 from fanline.feeds.fanout import TIMELINE
 from fanline.model import posts
+from fanline.model.loaded import Loaded
 from fanline.stores import event_log
 from fanline.usecases.consumers import replay
 from tests.support.deployment import until
@@ -160,3 +162,18 @@ async def test_bulk_work_and_replay_are_never_far_ahead_of_a_fresh_post(api, bul
     await event_log.append_pending(database)
     logged = "SELECT count(*) FROM events WHERE kind IN ('PostDeleted', 'OriginalAltered')"
     assert await world.sql(logged) == [(BULK + (bulk != "original edited"),)]
+
+
+async def test_other_requests_get_turns_while_thousands_of_posts_are_loaded(world):
+    await world.sql(_FLOOD, author=await world.account("ana"), parent=None, count=2000)
+    ids = [row.id for row in await world.sql("SELECT id FROM posts")]
+    loaded, turns = Loaded(world.services), []
+
+    with patch.object(posts, "post_record", wraps=posts.post_record) as build:
+        loading = asyncio.create_task(loaded.load_posts(ids))
+        while not loading.done():
+            turns.append(build.call_count)
+            await asyncio.sleep(0)
+
+    assert len(loaded.posts) == build.call_count == 2000
+    assert max(later - earlier for earlier, later in pairwise([*turns, 2000])) <= 250
