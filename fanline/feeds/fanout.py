@@ -128,8 +128,10 @@ async def _fan_out(services: Services, batch: Batch) -> None:
     for post in many:
         author = authors[post.account_id]
         await _push(services, claim, post, author.follower_ids, author.last_seq, can_resume)
-    for position in () if claim.is_replay else posts:
-        FANOUT_LATENCY.observe(batch.entries[position].age_seconds + time.monotonic() - started)
+    if not claim.is_replay:
+        elapsed = time.monotonic() - started
+        for position in posts:
+            FANOUT_LATENCY.observe(batch.entries[position].age_seconds + elapsed)
     # No follow asks for a review when it is the threshold that has changed.
     if due := [row.id for row in rows if needs_review(services.settings, *row[1:3])]:
         async with transaction(services) as tx:

@@ -43,9 +43,10 @@ _REACTIONS = {
 }
 _OF_POSTS = (
     _POST_COUNTS,
-    _flag("liked", "likes", "posts", user_id="viewer", post_id="subject"),
-    _flag("bookmarked", "bookmarks", "posts", user_id="viewer", post_id="subject"),
-    _flag("reposted", "reposts", "posts", author_id="viewer", original_id="subject"),
+    *(
+        _flag(name, table, "posts", **{viewer: "viewer", post: "subject"})
+        for name, (table, viewer, post) in _REACTIONS.items()
+    ),
 )
 _FOLLOW = {"follower_id": "viewer", "followee_id": "subject"}
 _OF_ACCOUNTS = (
